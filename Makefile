@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint models bench bench-accuracy bench-study soak test-systemd test-arm64
+
+demo: .venv/.base
+	$(BIN)/enose demo
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+models: .venv/.base
+	$(BIN)/python models/rebuild.py
+
+bench: .venv/.peers
+	$(BIN)/python -m tests.bench.speed
+
+bench-accuracy: .venv/.peers
+	$(BIN)/python -m tests.bench.accuracy
+
+bench-study: .venv/.dev
+	$(BIN)/python -m tests.bench.study
+
+soak: .venv/.dev
+	$(BIN)/python -m tests.bench.soak
+
+test-systemd: .venv/.dev
+	tests/machines/systemd.sh
+
+test-arm64: .venv/.dev
+	tests/machines/arm64.sh
+
+.venv/.base: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.dev: .venv/.base
+	$(INSTALL) --editable '.[dev]'
+	touch $@
+
+.venv/.peers: .venv/.dev tests/bench/requirements.txt
+	$(INSTALL) --requirement tests/bench/requirements.txt
+	touch $@

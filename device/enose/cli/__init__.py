@@ -1,0 +1,1 @@
+"""The enose command: parses, calls, prints."""

@@ -1,0 +1,1 @@
+"""Values, configuration, the cycle, response and features. No I/O."""

@@ -1,0 +1,50 @@
+"""Writes that a power cut leaves either done or not done, and the lock on a state folder."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from enose.core.errors import EnoseError
+from enose.core.folder import StateFolder
+
+
+def write_durably(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """Replace `path` in one step. The umask applies to `mode`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+class FolderBusy(EnoseError):
+    """Another process owns the unit."""
+
+
+@contextmanager
+def owning(folder: StateFolder) -> Iterator[None]:
+    """Be the one owner of the unit. The kernel drops the lock however the process ends."""
+    descriptor = os.open(folder.lock, os.O_RDONLY | os.O_CREAT, 0o660)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise FolderBusy(
+                f"Another enose is already running on {folder.path}.",
+                "See `enose status`, or stop it first (`sudo systemctl stop enose`).",
+            ) from None
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Drivers for pins, ADCs, climate sensors and displays."""

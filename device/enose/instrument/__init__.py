@@ -1,0 +1,1 @@
+"""What may happen when: the one owner of the rig."""

@@ -1,0 +1,1 @@
+"""Training, grading and studies: all of scikit-learn."""
