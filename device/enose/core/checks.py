@@ -28,7 +28,7 @@ def defects(run: Run, channels: Sequence[str]) -> dict[str, Defect]:
     if run.rails is not None:
         tests.append(("saturated", (values <= run.rails[0, columns]).any(axis=0)))
         tests.append(("open", (values >= run.rails[1, columns]).any(axis=0)))
-    return {channels[i]: defect for defect, found in tests for i in np.flatnonzero(found)}
+    return {channels[i]: defect for defect, found in tests for i in np.flatnonzero(found).tolist()}
 
 
 def require_sound(
