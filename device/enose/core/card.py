@@ -12,3 +12,20 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     simulated: bool
     headline: str
     """The validated error in one short sentence."""
+
+
+class Section(msgspec.Struct, frozen=True):
+    """Plain text under a title: sentences, then a table whose first row is its header."""
+
+    title: str
+    lines: tuple[str, ...] = ()
+    table: tuple[tuple[str, ...], ...] = ()
+
+
+def card_sections(card: Card) -> list[Section]:
+    """The card in words, for the terminal and the page alike."""
+    return [Section("Result", (card.headline,))]
+
+
+def card_text(card: Card) -> str:
+    return "\n\n".join("\n".join([s.title, *s.lines]) for s in card_sections(card))
