@@ -1,22 +1,21 @@
-"""Real time, sped-up time and virtual time."""
+"""Real time and virtual time."""
 
 import threading
 import time
 
 
 class SystemClock:
-    """The monotonic clock, which wall-clock jumps do not move. Simulators may speed it up."""
+    """The monotonic clock, which wall-clock jumps do not move."""
 
-    def __init__(self, speed: float = 1) -> None:
-        self._speed = speed
+    def __init__(self) -> None:
         self._start = time.monotonic()
         self._woken = threading.Event()
 
     def now(self) -> float:
-        return (time.monotonic() - self._start) * self._speed
+        return time.monotonic() - self._start
 
     def sleep_until(self, deadline_s: float) -> None:
-        if self._woken.wait(max(0, deadline_s - self.now()) / self._speed):
+        if self._woken.wait(max(0, deadline_s - self.now())):
             self._woken.clear()
 
     def wake(self) -> None:
@@ -24,16 +23,25 @@ class SystemClock:
 
 
 class VirtualClock:
-    """Time that passes only by sleeping, and at once."""
+    """Time that passes only by sleeping: at once, or at up to `speed` times real time.
 
-    def __init__(self) -> None:
+    A busy computer slows this clock down, so it never makes a simulated reading late.
+    """
+
+    def __init__(self, speed: float = float("inf")) -> None:
+        self._speed = speed
         self._now = 0.0
+        self._woken = threading.Event()
 
     def now(self) -> float:
         return self._now
 
     def sleep_until(self, deadline_s: float) -> None:
-        self._now = max(self._now, deadline_s)
+        real_s = (deadline_s - self._now) / self._speed
+        if real_s > 0 and self._woken.wait(real_s):
+            self._woken.clear()
+        else:
+            self._now = max(self._now, deadline_s)
 
     def wake(self) -> None:
-        """No sleep here lasts long enough to be cut short."""
+        self._woken.set()

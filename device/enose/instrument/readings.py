@@ -1,0 +1,30 @@
+"""Live readings as the status shows them."""
+
+from math import isnan
+
+import numpy as np
+
+from enose.core.circuit import RAIL_MARGIN, range_used, to_ohms
+from enose.core.rig import Rig
+from enose.core.run import Floats
+from enose.core.status import ChannelReading
+
+
+def channel_readings(rig: Rig, counts: Floats) -> tuple[ChannelReading, ...]:
+    circuits = rig.circuits
+    values = to_ohms(counts, circuits) if circuits else counts
+    used = range_used(counts, circuits) if circuits else np.full(len(counts), np.nan)
+    columns = (rig.channels, values.tolist(), counts.tolist(), used.tolist())
+    return tuple(_reading(*channel) for channel in zip(*columns, strict=True))
+
+
+def _reading(name: str, value: float, counts: float, used: float) -> ChannelReading:
+    if isnan(value):
+        return ChannelReading(name, None, condition="missing")
+    if isnan(used):
+        return ChannelReading(name, value)
+    if used <= RAIL_MARGIN:
+        return ChannelReading(name, value, counts, used, "open")
+    return ChannelReading(
+        name, value, counts, used, "ok" if used < 1 - RAIL_MARGIN else "saturated"
+    )
