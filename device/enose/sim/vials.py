@@ -1,0 +1,128 @@
+"""What is in the simulated vials. Only the scores are the papers'; the chemistry is assumed."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from enose.core.commands import Measure
+from enose.core.config import SimulatorTable
+from enose.core.run import Floats
+from enose.sim.chance import dice
+
+VAPOURS = ("alcohol", "amine", "sulphide", "hydrocarbon", "carbonyl", "halocarbon")
+SPECIAL = ("empty", "foreign", "strong", "reference")
+
+LOT_SCORE_SPREAD = 0.018
+LOT_VAPOUR_SPREAD = 0.03
+VIAL_STRENGTH_SPREAD = 0.04
+VIAL_VAPOUR_SPREAD = 0.01
+REFERENCE_SPREAD = 0.01
+FOREIGN_PPM = (9, 0, 0, 0.5, 0.5, 30)
+
+
+class Material(NamedTuple):
+    scores: dict[str, float]
+    """By grade, in order."""
+    typical: str
+    """The grade that `ppm` describes, and that the `strong` and `reference` vials hold."""
+    ppm: tuple[float, ...]
+    growth: tuple[float, ...]
+    """Each vapour goes as the score to this power."""
+    humidity_pct: float | None
+    """Over the material at equilibrium; None if it holds no water."""
+    headspace_ml: float
+    refill_s: float
+    """The time constant with which the material restores its headspace."""
+    chamber_ml: float
+
+
+MATERIALS = {
+    # Acid values and the 59 mL chamber: Li et al. 2019.
+    "fishmeal": Material(
+        scores={"1": 2.99, "2": 3.78, "3": 4.63, "4": 5.4, "5": 6.58, "6": 9.25},
+        typical="3",
+        ppm=(2.5, 5, 0.6, 5, 3, 0),
+        growth=(0.5, 1.7, 2.0, 0.1, 1.0, 0),
+        humidity_pct=75,
+        headspace_ml=150,
+        refill_s=6,
+        chamber_ml=59,
+    ),
+    # Panel scores: Men et al. 2018.
+    "paraffin": Material(
+        scores={"0.6": 0.6, "1.0": 1.0, "1.2": 1.2, "1.5": 1.5},
+        typical="1.0",
+        ppm=(0.8, 0.2, 0.3, 14, 3, 0),
+        growth=(0.6, 0.5, 1.9, 0.7, 1.6, 0),
+        humidity_pct=None,
+        headspace_ml=470,
+        refill_s=20,
+        chamber_ml=100,
+    ),
+}
+
+
+class Vial(NamedTuple):
+    name: str
+    ppm: Floats
+    """Of each of `VAPOURS`, once the closed vial has stood."""
+    humidity_pct: float | None = None
+
+
+EMPTY = Vial("empty", np.zeros(len(VAPOURS)))
+
+
+class Shelf:
+    """Hands out fresh vials. Lots of one grade differ, and so do vials of one lot."""
+
+    def __init__(self, simulator: SimulatorTable) -> None:
+        self.material = MATERIALS[simulator.profile]
+        self.grades = tuple(self.material.scores)
+        self.names = (*self.grades, *SPECIAL)
+        self._seed = simulator.seed
+        self._chance = dice("vials", self._seed)
+        self._turn = 0
+
+    def choose(self, job: Measure) -> str:
+        if job.kind == "blank":
+            return "empty"
+        if job.kind == "reference":
+            return "reference"
+        if job.grade is not None:
+            return self._named_in(job.grade) or self._grade_of(job.grade)
+        if job.sample is not None:
+            return self._named_in(job.sample) or self._grade_of(job.sample)
+        self._turn += 1
+        return self.grades[(self._turn - 1) % len(self.grades)]
+
+    def _named_in(self, text: str) -> str | None:
+        """`empty 2` is empty, and `lot 2, grade 5` is grade 5."""
+        words = re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text.casefold())
+        after_grade = words[words.index("grade") + 1 :][:1] if "grade" in words else []
+        special = [word for word in words if word in SPECIAL]
+        return next((word for word in special + after_grade + words if word in self.names), None)
+
+    def _grade_of(self, text: str) -> str:
+        return self.grades[dice("grade", text).integers(len(self.grades))]
+
+    def fresh(self, name: str, sample: str | None = None) -> Vial:
+        """A vial of the lot that `sample` names, or else of a new lot."""
+        material, chance = self.material, self._chance
+        if name == "empty":
+            return EMPTY
+        if name == "foreign":
+            return Vial(name, np.array(FOREIGN_PPM) * chance.lognormal(0, VIAL_STRENGTH_SPREAD))
+        if name == "reference":
+            ppm = np.array(material.ppm) * chance.lognormal(0, REFERENCE_SPREAD)
+            return Vial(name, ppm, material.humidity_pct)
+        grade = material.typical if name == "strong" else name
+        lot = chance if sample is None else dice("lot", self._seed, grade, sample)
+        age = material.scores[grade] / material.scores[material.typical]
+        age *= lot.lognormal(0, LOT_SCORE_SPREAD)
+        ppm = np.array(material.ppm) * age ** np.array(material.growth)
+        ppm *= lot.lognormal(0, LOT_VAPOUR_SPREAD, len(VAPOURS))
+        ppm *= chance.lognormal(0, VIAL_VAPOUR_SPREAD, len(VAPOURS))
+        ppm *= chance.lognormal(0, VIAL_STRENGTH_SPREAD) * (10 if name == "strong" else 1)
+        humidity_pct = material.humidity_pct and material.humidity_pct + lot.normal(0, 1)
+        return Vial(name, ppm, humidity_pct)
