@@ -1,0 +1,126 @@
+"""Run files: `time_s`, `phase`, a column for each channel, and optionally the climate."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from enose.core.config import RESERVED_COLUMNS
+from enose.core.errors import EnoseError
+from enose.core.method import PHASES
+from enose.core.run import Floats, Run
+from enose.formats.cells import csv_line
+from enose.formats.limits import MAX_CHANNELS, read_limited, require_within
+from enose.formats.numbers import is_missing
+from enose.formats.table import Table, read_table
+
+RUN_COLUMNS = ("time_s", "phase")
+CLIMATE_COLUMNS = ("temperature_c", "humidity_pct")
+
+
+def read_run(path: Path, name: str | None = None) -> Run:
+    """Messages call the file `name`, by default its own."""
+    name = name or path.name
+    return run_of(read_table(read_limited(path, name), name, RUN_COLUMNS))
+
+
+def run_of(table: Table) -> Run:
+    time, phase = table.require("time_s"), table.require("phase")
+    reserved = {name: table.find(name) for name in RESERVED_COLUMNS}
+    channels = [i for i in named_columns(table) if i not in reserved.values()]
+    if not channels:
+        raise EnoseError(f"{table.name} has no channel.", "Add a column for each sensor.")
+    require_within(table.name, len(channels), MAX_CHANNELS, "channels")
+    table.require_distinct(channels)
+    if not table.rows:
+        raise EnoseError(f"{table.name} is empty below its header.", "Save or copy it again.")
+    for row, count in table.short.items():
+        if count <= max(time, phase, *channels):
+            raise table.cut_short(row)
+
+    climate = {name: i for name in CLIMATE_COLUMNS if (i := reserved[name]) is not None}
+    numbers = table.numbers([time, *channels, *climate.values()])
+    time_s, values = numbers[:, 0], numbers[:, 1 : 1 + len(channels)]
+    air = dict(zip(climate, numbers[:, 1 + len(channels) :].T, strict=True))
+    require_rising(table, time, time_s)
+    if table.open_ended and channels[-1] == len(table.rows[-1]) - 1:
+        _require_whole_last_value(table, values[:, -1])
+    temperature_c, humidity_pct = (
+        air.get(name, np.full(len(time_s), np.nan)) for name in CLIMATE_COLUMNS
+    )
+    return Run(
+        time_s=time_s,
+        phase=_phases(table, phase),
+        channels=tuple(table.header[i] for i in channels),
+        values=values,
+        temperature_c=temperature_c,
+        humidity_pct=humidity_pct,
+        simulated=(mark := reserved["simulated"]) is not None
+        and any(map(marks_simulated, table.texts(mark))),
+    )
+
+
+def named_columns(table: Table) -> list[int]:
+    """All but the columns with no name, such as the row numbers that pandas and R write."""
+    return [i for i, name in enumerate(table.header) if name and not name.startswith("Unnamed: ")]
+
+
+def marks_simulated(cell: str) -> bool:
+    """Anything but a plain no does, so that no spelling makes a simulated run look real."""
+    return not is_missing(cell) and cell.casefold() not in ("0", "0.0", "false", "no")
+
+
+def require_rising(table: Table, column: int, time_s: Floats) -> None:
+    if (missing := np.isnan(time_s)).any():
+        row = int(missing.argmax())
+        raise table.cell_error(row, column, "is not a time", "Give every reading its time.")
+    if (stalled := np.diff(time_s) <= 0).any():
+        raise table.cell_error(
+            int(stalled.argmax()) + 1,
+            column,
+            "is not later than the line before",
+            "Keep one run a file, in the order of time.",
+        )
+
+
+def _phases(table: Table, column: int) -> NDArray[np.str_]:
+    phases = [row[column].strip().casefold() for row in table.rows]
+    if not set(phases) <= set(PHASES):
+        row = next(i for i, phase in enumerate(phases) if phase not in PHASES)
+        raise table.cell_error(row, column, "is not a phase", f"Use {', '.join(PHASES)}.")
+    return np.array(phases)
+
+
+def _require_whole_last_value(table: Table, values: Floats) -> None:
+    """Many editors leave off the last line end, so that alone does not show a cut. A last
+    value that is also shorter than the one above, and out of step with the curve, does."""
+    steps = np.abs(np.diff(values[-12:]))
+    if len(steps) < 2 or np.isnan(steps[:-1]).all():
+        return
+    shorter = len(table.rows[-1][-1]) < len(table.rows[-2][len(table.rows[-1]) - 1])
+    if shorter and not steps[-1] <= 3 * np.nanmax(steps[:-1]):
+        raise table.cell_error(
+            len(table.rows) - 1,
+            len(table.rows[-1]) - 1,
+            "looks cut short, and the file ends there",
+            "Copy the file again. If the value is right, end its line.",
+        )
+
+
+def run_csv(run: Run) -> str:
+    """The text of a run file, from which `read_run` gets the same values back."""
+    climate = {
+        name: values
+        for name, values in zip(CLIMATE_COLUMNS, (run.temperature_c, run.humidity_pct), strict=True)
+        if np.isfinite(values).any()
+    }
+    numbers = np.column_stack([run.time_s, run.values, *climate.values()])
+    header = csv_line([*RUN_COLUMNS, *run.channels, *climate, *["simulated"] * run.simulated])
+    end = ",true\n" if run.simulated else "\n"
+    # The JSON encoder writes the shortest exact digits, several times faster than repr.
+    rows = msgspec.json.encode(numbers.tolist()).decode().replace("null", "")[2:-2].split("],[")
+    return header + "".join(
+        row.replace(",", f",{phase},", 1) + end
+        for row, phase in zip(rows, run.phase.tolist(), strict=False)
+    )

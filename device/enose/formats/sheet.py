@@ -1,0 +1,258 @@
+"""Sheets of runs, feature tables, and sheets of late labels."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from enose.core.config import RESERVED_COLUMNS
+from enose.core.errors import EnoseError
+from enose.core.run import Example, FeatureRow, Run, Unreadable
+from enose.formats.limits import read_limited
+from enose.formats.numbers import is_missing, is_number, parse_numbers
+from enose.formats.runfile import RUN_COLUMNS, named_columns, read_run, run_of
+from enose.formats.table import Table, key_of, read_table
+
+BOOKKEEPING = ("id", "sample", "grade", "score", "day", "batch", "fold")
+"""Columns that are never features."""
+
+
+def read_sheet(
+    path: Path, *, grade: str | None = None, score: str | None = None, ignore: Collection[str] = ()
+) -> list[Example]:
+    """One example a row. `grade` and `score` name other label columns than the usual ones."""
+    table = _read(path, grade, score)
+    if _is_run(table):
+        raise EnoseError(
+            f"{table.name} is a run file, not a sheet.",
+            "List run files in the `file` column of a sheet; `enose import` writes one.",
+        )
+    return list(_examples(table, path.parent, grade, score, ignore))
+
+
+def read_inputs(
+    paths: Iterable[Path],
+    *,
+    grade: str | None = None,
+    score: str | None = None,
+    ignore: Collection[str] = (),
+) -> list[Example]:
+    return list(each_input(paths, grade=grade, score=score, ignore=ignore))
+
+
+def each_input(
+    paths: Iterable[Path],
+    *,
+    grade: str | None = None,
+    score: str | None = None,
+    ignore: Collection[str] = (),
+) -> Iterator[Example]:
+    """Any mix of sheets and run files, holding one run at a time.
+
+    A missing file or a faulty sheet is an error. Any other unreadable file is taken for a run.
+    """
+    for path in paths:
+        data = read_limited(path, path.name)
+        try:
+            table = read_table(data, path.name, _known(grade, score))
+        except EnoseError as error:
+            if _has_sheet_header(data):
+                raise
+            yield Example(str(path), Unreadable(str(error)))
+            continue
+        if _is_run(table) or not _is_sheet(table):
+            try:
+                yield Example(str(path), run_of(table))
+            except EnoseError as error:
+                yield Example(str(path), Unreadable(str(error)))
+        else:
+            yield from _examples(table, path.parent, grade, score, ignore)
+
+
+def feature_columns(examples: Iterable[Example]) -> tuple[str, ...]:
+    """The columns that a feature table's rows use, in its order; none for a sheet of runs."""
+    rows = (example.data for example in examples if isinstance(example.data, FeatureRow))
+    return tuple(next(rows, FeatureRow({})).values)
+
+
+def _known(grade: str | None, score: str | None) -> list[str]:
+    return ["file", *BOOKKEEPING, *RUN_COLUMNS, *filter(None, (grade, score))]
+
+
+def _read(path: Path, grade: str | None, score: str | None) -> Table:
+    return read_table(read_limited(path, path.name), path.name, _known(grade, score))
+
+
+def _has_sheet_header(data: bytes) -> bool:
+    return bool(re.search(rb"(?i)\b(file|grade|score)\b", data[:2000].replace(b"\0", b"")))
+
+
+def _is_run(table: Table) -> bool:
+    return table.find("file") is None and any(table.find(n) is not None for n in RUN_COLUMNS)
+
+
+def _is_sheet(table: Table) -> bool:
+    """A feature table needs no label, but it does have a header and something below it."""
+    if any(table.find(name) is not None for name in ("file", *BOOKKEEPING)):
+        return True
+    return not any(map(is_number, table.header)) and bool(_numeric(table, named_columns(table)))
+
+
+def _examples(
+    table: Table, folder: Path, grade: str | None, score: str | None, ignore: Collection[str]
+) -> Iterator[Example]:
+    if not table.rows:
+        raise EnoseError(f"{table.name} has no rows below its header.", "Add a row for each run.")
+    file, sample, day = table.find("file"), table.find("sample"), table.find("day")
+    grade_column = table.require(grade) if grade else table.find("grade")
+    score_column = table.require(score) if score else table.find("score")
+    labels = {file, sample, day, grade_column, score_column}
+    others = [column for column in named_columns(table) if column not in labels]
+    scores = _scores(table, score_column)
+    grades = _grades(table, grade_column)
+    samples, days = _texts(table, sample), _texts(table, day)
+
+    data: Iterable[Run | FeatureRow | Unreadable]
+    if file is None:
+        features = _feature_columns(table, others, ignore)
+        others = sorted(set(others) - set(features))
+        names, data = _texts(table, table.find("id")), _feature_rows(table, features)
+    else:
+        names = _texts(table, file)
+        data = (_run(folder, name) for name in names)
+    for row, item in enumerate(data):
+        yield Example(
+            name=names[row] or f"line {table.lines[row]}",
+            data=item,
+            sample=samples[row],
+            grade=grades[row],
+            score=scores[row],
+            day=days[row],
+            extra={table.header[column]: table.rows[row][column].strip() for column in others},
+        )
+
+
+def _run(folder: Path, name: str | None) -> Run | Unreadable:
+    if not name:
+        return Unreadable("The row names no run file. Fill in its `file` cell.")
+    try:
+        return read_run(folder / name.replace("\\", "/"), name)
+    except EnoseError as error:
+        return Unreadable(str(error))
+
+
+def _texts(table: Table, column: int | None) -> list[str | None]:
+    if column is None:
+        return [None] * len(table.rows)
+    return [text or None for text in table.texts(column)]
+
+
+def _scores(table: Table, column: int | None) -> list[float | None]:
+    if column is None:
+        return [None] * len(table.rows)
+    return [None if np.isnan(x) else x for x in table.numbers([column])[:, 0].tolist()]
+
+
+def _grades(table: Table, column: int | None) -> list[str | None]:
+    """As written, but `HQ` and `hq`, or `1` and `1.0`, are one grade in its commonest spelling."""
+    grades = _texts(table, column)
+    if table.separator != ",":
+        grades = [grade and re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", grade) for grade in grades]
+    usual: dict[str, str] = {}
+    spelled: dict[str | None, str] = {}
+    for grade, _ in Counter(filter(None, grades)).most_common():
+        same = re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(grade.casefold().split()))
+        spelled[grade] = usual.setdefault(same, grade)
+    return [spelled.get(grade) for grade in grades]
+
+
+def _feature_columns(table: Table, others: Sequence[int], ignore: Collection[str]) -> list[int]:
+    dropped = {table.find(name) for name in (*BOOKKEEPING, *RESERVED_COLUMNS)}
+    dropped |= {table.require(name) for name in ignore}
+    columns = _numeric(table, [column for column in others if column not in dropped])
+    if not columns or all(map(is_number, filter(None, table.header))):
+        raise EnoseError(
+            f"{table.name} has neither a `file` column nor named columns of numbers.",
+            "Name the run files in a column `file`, or give a column to each feature.",
+        )
+    table.require_distinct(columns)
+    return columns
+
+
+def _numeric(table: Table, columns: Iterable[int]) -> list[int]:
+    """The columns that are at least half numbers: one bad cell must not drop a feature."""
+    rows = table.rows[:: max(1, len(table.rows) // 50)]
+
+    def numeric(column: int) -> bool:
+        filled = [row[column] for row in rows if not is_missing(row[column])]
+        filled = filled or [cell for cell in table.texts(column) if not is_missing(cell)]
+        return 2 * sum(map(is_number, filled)) >= max(1, len(filled))
+
+    return list(filter(numeric, columns))
+
+
+def _feature_rows(table: Table, columns: Sequence[int]) -> Iterator[FeatureRow | Unreadable]:
+    names = [table.header[column] for column in columns]
+    values, errors = table.numbers_and_faults(columns)
+    errors |= {row: table.cut_short(row) for row, n in table.short.items() if n <= columns[-1]}
+    for row, numbers in enumerate(values):
+        if row in errors:
+            yield Unreadable(str(errors[row]))
+        else:
+            yield FeatureRow(dict(zip(names, numbers.tolist(), strict=True)))
+
+
+def read_labels(data: bytes, filename: str) -> list[dict[str, str]]:
+    """The filled cells of each row by column, in lower case, and the row's `line`.
+
+    `id` is a whole number and `score` has a decimal point. `panel` is the assessors' scores with
+    spaces between, from one cell or from the columns `panel 1`, `panel 2` and so on.
+    """
+    table = read_table(data, filename, ("id", "sample", "grade", "score", "panel"))
+    run, sample = table.find("id"), table.find("sample")
+    if run is None and sample is None:
+        raise EnoseError(
+            f"{filename} has neither an `id` nor a `sample` column.",
+            "Add one, to say which runs each row labels.",
+        )
+    panel = [i for i, key in enumerate(table.keys) if re.fullmatch(r"panel_?\d*", key)]
+    table.require_distinct(others := [i for i in named_columns(table) if i not in panel])
+    columns = {key_of(table.header[i]): _texts(table, i) for i in others if i != sample}
+    columns["sample"] = _texts(table, sample)
+    columns["grade"] = _grades(table, table.find("grade"))
+    columns["score"] = [None if x is None else repr(x) for x in _scores(table, table.find("score"))]
+    columns["panel"] = [_panel(table, row, panel) for row in range(len(table.rows))]
+    columns["line"] = [str(line) for line in table.lines]
+    if run is not None:
+        columns["id"] = [_run_number(table, row, run) for row in range(len(table.rows))]
+    return [
+        {name: cell for name, cell in zip(columns, cells, strict=True) if cell}
+        for cells in zip(*columns.values(), strict=True)
+    ]
+
+
+def _run_number(table: Table, row: int, column: int) -> str | None:
+    cell = table.rows[row][column].strip()
+    if found := re.fullmatch(r"#?([0-9]{1,15})(?:[.,]0)?", cell):
+        return str(int(found[1]))
+    if cell:
+        raise table.cell_error(row, column, "is not a run number", "See `enose runs`.")
+    return None
+
+
+def _panel(table: Table, row: int, columns: Sequence[int]) -> str:
+    scores = []
+    for column in columns:
+        cell = table.rows[row][column].strip()
+        parts = re.split(r",?\s+|[;|/]", cell) if not is_missing(cell) else []
+        if len(parts) == 1 and cell.count(",") > 1 and ("." in cell or len(columns) == 1):
+            parts = cell.split(",")
+        values, faults = parse_numbers(parts, table.separator)
+        if faults:
+            raise table.cell_error(
+                row, column, "is not a list of scores", "Write them like 1.0 1.5 1.0 0.5 1.0."
+            )
+        scores += values[~np.isnan(values)].tolist()
+    return " ".join(map(repr, scores))

@@ -1,0 +1,166 @@
+"""A table with a header: what run files, sheets and feature tables have in common."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+from enose.core.errors import EnoseError
+from enose.core.run import Floats
+from enose.formats.grid import TOP_LINES, Grid, Row, read_grid
+from enose.formats.numbers import is_number, parse_numbers
+
+_OTHER_NAMES = {
+    "file": ("filename", "file_name"),
+    "sample": ("sample_id",),
+    "time_s": ("times", "time_sec"),
+    "temperature_c": ("temperature", "temp", "temp_c", "temperaturec"),
+    "humidity_pct": ("humidity", "humid", "humiditypct", "rh", "rh_pct", "humidity_pct_rh"),
+}
+
+
+def key_of(name: str) -> str:
+    """A column name without its letter case and punctuation: `Time (s)` is `time_s`."""
+    return "_".join(re.findall(r"[^\W_]+", name.casefold().replace("%", " pct ")))
+
+
+def quoted(cell: str) -> str:
+    """A cell as a message shows it: short, and with no control characters."""
+    cell = cell.strip()
+    return repr(cell if len(cell) <= 40 else cell[:40] + "…")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """What messages call the file."""
+    header: Row
+    """Empty for a column with no name."""
+    keys: Row
+    rows: list[Row]
+    """Each at least as long as the header."""
+    lines: list[int]
+    short: dict[int, int]
+    """The number of cells in each row that had to be padded."""
+    separator: str
+    open_ended: bool
+
+    def find(self, name: str) -> int | None:
+        """The column of this name, however it is spelled."""
+        for key in (key_of(name), *_OTHER_NAMES.get(name, ())):
+            if (count := self.keys.count(key)) > 1:
+                raise EnoseError(
+                    f"{self.name} has {count} columns named {name}.", "Rename all but one."
+                )
+            if count:
+                return self.keys.index(key)
+        return None
+
+    def require(self, name: str) -> int:
+        if (column := self.find(name)) is None:
+            names = ", ".join(quoted(name) for name in self.header[:12] if name)
+            raise EnoseError(
+                f"{self.name} has no column {name}; it has {names}"
+                f"{' and more' if len(self.header) > 12 else ''}.",
+                "Check the header row.",
+            )
+        return column
+
+    def require_distinct(self, columns: Sequence[int]) -> None:
+        seen: dict[str, int] = {}
+        for column in columns:
+            if seen.setdefault(self.header[column].casefold(), column) != column:
+                raise EnoseError(
+                    f"{self.name} has two columns named {quoted(self.header[column])}.",
+                    "Rename or remove one.",
+                )
+
+    def texts(self, column: int) -> list[str]:
+        return [row[column].strip() for row in self.rows]
+
+    def numbers_and_faults(self, columns: Sequence[int]) -> tuple[Floats, dict[int, EnoseError]]:
+        """Rows by columns with NaN for what is missing, and the first fault of each faulty row."""
+        cells: list[str] = []
+        for column in columns:
+            cells += map(itemgetter(column), self.rows)
+        values, faults = parse_numbers(cells, self.separator)
+        errors: dict[int, EnoseError] = {}
+        for place, fault in sorted(faults.items()):
+            column, row = divmod(place, len(self.rows))
+            if row not in errors:
+                errors[row] = self.cell_error(
+                    row, columns[column], fault, "Write it like 1234.5, or leave the cell empty."
+                )
+        return values.reshape(len(columns), len(self.rows)).T.copy(), errors
+
+    def numbers(self, columns: Sequence[int]) -> Floats:
+        values, errors = self.numbers_and_faults(columns)
+        if errors:
+            raise errors[min(errors)]
+        return values
+
+    def cell_error(self, row: int, column: int, fault: str, remedy: str) -> EnoseError:
+        return EnoseError(
+            f"{self.name}, line {self.lines[row]}, column {self.header[column] or column + 1}: "
+            f"{quoted(self.rows[row][column])} {fault}.",
+            remedy,
+        )
+
+    def cut_short(self, row: int) -> EnoseError:
+        return EnoseError(
+            f"{self.name} is cut short on line {self.lines[row]}, which has {self.short[row]} of "
+            f"{len(self.header)} cells.",
+            "Copy the file again, or complete that line.",
+        )
+
+
+def read_table(data: bytes, name: str, known: Collection[str]) -> Table:
+    """The header is the row with most of the `known` names, else the widest above the numbers."""
+    keys = {key for name in known for key in (key_of(name), *_OTHER_NAMES.get(name, ()))}
+
+    def rate(row: Row) -> int:
+        return len(keys.intersection(map(key_of, row)))
+
+    grid = read_grid(data, name, rate)
+    top = grid.rows[:TOP_LINES]
+    above = next((i for i, row in enumerate(top) if is_numeric(row) and i), len(top))
+    place = max(range(above), key=lambda i: (rate(top[i]), _filled(top[i])))
+    if not rate(top[place]):
+        place = max(range(len(top)), key=lambda i: (rate(top[i]), i == place))
+    return table_of(grid, name, grid.rows[place], place + 1)
+
+
+def is_numeric(row: Row) -> bool:
+    """Whether a row is mostly numbers, and more than a title's `Year, 2024`."""
+    count = sum(map(is_number, row))
+    return count > _filled(row) / 2
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def table_of(grid: Grid, name: str, header: Row, start: int) -> Table:
+    """The rows from `start` on, without comments and repeats of the header."""
+    names = [" ".join(cell.split()) for cell in header]
+    while names and not names[-1]:
+        names.pop()
+    width = len(names)
+    rows: list[Row] = []
+    lines, short = [], {}
+    for line, row in zip(grid.lines[start:], grid.rows[start:], strict=True):
+        if row == header or (row[0].startswith("# ") and width > 1):
+            continue
+        if len(row) < width:
+            short[len(rows)] = len(row)
+            row = row + [""] * (width - len(row))
+        elif len(row) > width and (beyond := "".join(row[width:]).strip()):
+            raise EnoseError(
+                f"{name}, line {line}: {quoted(beyond)} stands beyond the header's {width} "
+                "columns.",
+                "Name every column, and put quotes round a cell that holds the separator.",
+            )
+        rows.append(row)
+        lines.append(line)
+    keys = [key_of(name) for name in names]
+    return Table(name, names, keys, rows, lines, short, grid.separator, grid.open_ended)

@@ -1,0 +1,62 @@
+"""The cells of an Excel workbook, as text."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+
+from enose.core.errors import EnoseError
+from enose.formats.limits import MAX_CELLS, MAX_UNPACKED_BYTES, require_within
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>')
+
+
+def is_workbook(data: bytes) -> bool:
+    """xlsx is a zip archive; xls, and xlsx with a password, are compound files."""
+    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def worksheets(data: bytes, name: str) -> Iterator[list[list[str]]]:
+    """The rows of each visible worksheet, from row 1 and column A."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        if data.startswith(b"PK"):
+            _require_small(data, name)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for sheet in book.sheets_metadata:
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet:
+                rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                yield [[_text(cell) for cell in row] for row in rows]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise EnoseError(
+            f"{name} is not a workbook that can be read ({error}).",
+            "Save it again as xlsx or CSV, without a password.",
+        ) from None
+
+
+def _require_small(data: bytes, name: str) -> None:
+    """A worksheet is loaded as a full rectangle, so one stray far cell can take gigabytes."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        require_within(name, unpacked, MAX_UNPACKED_BYTES, "bytes once unpacked")
+        for member in archive.namelist():
+            if "worksheets/" in member:
+                letters, height = {b"A"}, 0
+                for cell in _FILLED_CELL.finditer(archive.read(member)):
+                    letters.add(cell[1])
+                    height = max(height, int(cell[2]))
+                width = max(
+                    sum((letter - 64) * 26**place for place, letter in enumerate(column[::-1]))
+                    for column in letters
+                )
+                require_within(name, width * height, MAX_CELLS, "cells from A1 to its last one")
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        # Excel keeps every number as a float: grade 1 and lot 20240131 must not gain a ".0".
+        return repr(cell).removesuffix(".0")
+    return cell.isoformat(sep=" ") if isinstance(cell, datetime) else str(cell)
