@@ -1,0 +1,1 @@
+"""The papers' methods that scikit-learn lacks, as scikit-learn estimators."""
