@@ -1,0 +1,108 @@
+"""Labelled runs and clean-air logs from a simulated unit, on a virtual clock."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from enose.core.climate import AirPoint
+from enose.core.clocks import VirtualClock
+from enose.core.commands import Measure
+from enose.core.config import Config
+from enose.core.cycle import clean, run_cycle
+from enose.core.recording import Recording, setup_of
+from enose.core.run import Example, Floats, Run
+from enose.core.sampler import Sampler
+from enose.sim.chance import dice
+from enose.sim.rig import SimulatedRig
+from enose.sim.vials import MATERIALS
+
+Rooms = Callable[[], tuple[float, float]]
+"""Gives the room's °C and %RH, anew at each call."""
+
+
+def any_room(
+    seed: int,
+    temperature_c: tuple[float, float] = (10, 35),
+    humidity_pct: tuple[float, float] = (30, 80),
+) -> Rooms:
+    """Climates spread evenly over these ranges."""
+    chance = dice("rooms", seed)
+    return lambda: (chance.uniform(*temperature_c), chance.uniform(*humidity_pct))
+
+
+class Bench:
+    """A simulated unit with no daemon: the real cycle, in no time."""
+
+    def __init__(self, config: Config) -> None:
+        self.clock = VirtualClock()
+        self.rig = SimulatedRig(config, self.clock)
+        self.sampler = Sampler(self.rig, self.clock, config.method)
+        self._setup = setup_of(self.rig, config.method)
+        self._scores = MATERIALS[config.simulator.profile].scores
+
+    def idle(self, duration_s: float, room: tuple[float, float] | None = None) -> None:
+        """Stand with the pump off, in a new climate if one is given."""
+        self.sampler.all_off()
+        if room is not None:
+            self.rig.chamber.ambient = room
+        self.clock.sleep_until(self.clock.now() + duration_s)
+
+    def run(self, job: Measure, sample_s: float | None = None) -> Run:
+        rows: list[Floats] = []
+        run_cycle(self.sampler, job, rows, sample_s=sample_s)
+        return Recording.of(self._setup, rows).run()
+
+    def example(self, grade: str, sample: str, sample_s: float | None = None) -> Example:
+        """A run of one lot, labelled with the truth."""
+        name, day = f"{sample} at {self.clock.now():.0f} s", int(self.clock.now() // 86_400) + 1
+        run = self.run(Measure(kind="teach", sample=sample, grade=grade), sample_s)
+        return Example(name, run, sample, grade, self._scores.get(grade), f"day {day}")
+
+    def air_point(self) -> AirPoint:
+        """Draw clean air until it has settled, as an idle unit does."""
+        for _ in clean(self.sampler, None):
+            pass
+        reading = self.sampler.read(self.sampler.next_tick_s())
+        temperature_c, humidity_pct, _age = reading.climate or (math.nan,) * 3
+        ohms = np.exp(self.sampler.readiness.level).tolist()
+        return AirPoint(
+            self.rig.heated_s() / 3600,
+            temperature_c,
+            humidity_pct,
+            {name: x for name, x in zip(self.rig.channels, ohms, strict=True) if x > 0},
+        )
+
+
+def collect(
+    config: Config,
+    *,
+    lots: int = 4,
+    replicates: int = 2,
+    grades: Sequence[str] | None = None,
+    rooms: Rooms | None = None,
+) -> list[Example]:
+    """`lots` samples of each grade, each run `replicates` times, with the grades in mixed rounds.
+
+    With `rooms`, each run is an hour after the last and in a new climate.
+    """
+    bench, seed = Bench(config), config.simulator.seed
+    grades = grades or tuple(MATERIALS[config.simulator.profile].scores)
+    chance, examples = dice("order", seed), []
+    for turn in range(lots * replicates):
+        for grade in chance.permutation(grades).tolist():
+            if rooms:
+                bench.idle(3600, rooms())
+            examples.append(
+                bench.example(grade, f"unit {seed} grade {grade} lot {turn % lots + 1}")
+            )
+    return examples
+
+
+def log_air(config: Config, rooms: Rooms, hours: int = 72) -> list[AirPoint]:
+    """What an idle unit logs, an hour apart."""
+    bench, points = Bench(config), []
+    for _ in range(hours):
+        bench.idle(3600, rooms())
+        points.append(bench.air_point())
+    return points
