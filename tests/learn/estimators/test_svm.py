@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.svm import SVC, SVR
+
+from enose.learn.estimators import svmgrid
+from enose.learn.estimators.inner import dealt
+from enose.learn.estimators.svm import GridSVC, GridSVR
+
+GROUPS = np.repeat(np.arange(18), 2)
+
+
+def overlapping(seed):
+    rng = np.random.default_rng(seed)
+    y = GROUPS % 3
+    return 0.2 * y[:, None] + 0.15 * rng.normal(size=(len(y), 4)), y
+
+
+def exhaustive(model, X, y, grid, scoring):
+    folds = PredefinedSplit(dealt(y, GROUPS, 3))
+    found = GridSearchCV(model, {"C": grid, "gamma": grid}, cv=folds, scoring=scoring).fit(X, y)
+    return found, found.cv_results_["mean_test_score"].reshape(len(grid), len(grid))
+
+
+def test_the_grid_of_grades_is_that_of_grid_search():
+    X, y = overlapping(0)
+    ours = GridSVC(step=4, full_grid=True).fit(X, y, GROUPS)
+    theirs, accuracy = exhaustive(SVC(), X, y, ours.grid_, "accuracy")
+    assert 1 - ours.losses_ == pytest.approx(accuracy)
+    assert {"C": ours.C_, "gamma": ours.gamma_} == theirs.best_params_
+    assert list(ours.predict(X)) == list(theirs.predict(X))
+
+
+def test_the_grid_of_scores_is_that_of_grid_search():
+    X, y = overlapping(0)
+    ours = GridSVR(step=4, full_grid=True).fit(X, 1000 * y + 5, GROUPS)
+    standard = (y - y.mean()) / y.std()
+    theirs, score = exhaustive(SVR(), X, standard, ours.grid_, "neg_mean_squared_error")
+    assert ours.losses_ == pytest.approx(-score, rel=0.01)
+    assert {"C": ours.C_, "gamma": ours.gamma_} == theirs.best_params_
+    assert ours.predict(X) == pytest.approx(1000 * (theirs.predict(X) * y.std() + 1) + 5, abs=5)
+
+
+@pytest.mark.parametrize("model", [GridSVC, GridSVR])
+@pytest.mark.parametrize("seed", range(3))
+def test_giving_up_on_cells_never_changes_the_winner(model, seed):
+    quick, full = (model(2, whole).fit(*overlapping(seed), GROUPS) for whole in (False, True))
+    assert np.isnan(quick.losses_).any()
+    assert (quick.C_, quick.gamma_) == (full.C_, full.gamma_)
+
+
+def test_the_default_grid_runs_in_half_powers():
+    assert list(svmgrid.powers(GridSVC().step)) == [n / 2 for n in range(-20, 21)]
+
+
+@pytest.mark.parametrize("replicates", [4, 15])
+def test_the_search_holds_out_whole_samples_even_when_thinned(replicates):
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(24), replicates)
+    X = rng.normal(size=(24, 5))[groups] + 0.01 * rng.normal(size=(len(groups), 5))
+    assert np.nanmin(GridSVC(step=5).fit(X, groups % 2).losses_) == 0
+    assert np.nanmin(GridSVC(step=5).fit(X, groups % 2, groups).losses_) > 0.2
+
+
+def test_a_grade_with_one_run_does_not_stop_the_search():
+    X = np.array([[0.0], [0.1], [1.0]])
+    assert GridSVC(step=5).fit(X, ["a", "a", "b"]).predict(X[:1]) == ["a"]
