@@ -1,0 +1,68 @@
+"""The block of config.txt that a unit's configuration calls for."""
+
+import re
+from typing import Any
+
+from .system import InstallError
+
+BEGIN = "# enose begin: the installer rewrites this block"
+END = "# enose end"
+OUTPUTS = ("pump", "air_valve", "sample_valve", "reference_valve", "buzzer")
+
+Document = dict[str, Any]
+"""A decoded enose.toml, not yet checked. Only its integers may reach config.txt."""
+
+
+def boot_lines(config: Document) -> list[str]:
+    # Without strict_gpiod a line keeps its level when its owner is killed.
+    lines = ["dtparam=strict_gpiod"]
+    buses = used_buses(config)
+    if ("I2C", 1) in buses:
+        lines.append("dtparam=i2c_arm=on")
+    if ("SPI", 0) in buses:
+        lines.append("dtparam=spi=on")
+    climate = config.get("climate", {})
+    if climate.get("sensor", "none") != "none" and climate.get("driver", "kernel") == "kernel":
+        # The one overlay serves the DHT22 too.
+        lines.append(f"dtoverlay=dht11,gpiopin={climate.get('pin', 4):d}")
+    for name in OUTPUTS:
+        if pin := config["pins"].get(name):
+            # The pull holds the same level whenever the line is released.
+            level, off = ("high", "dh,pu") if pin.get("active_low") else ("low", "dl,pd")
+            lines += [f"# {name} is off when {level}", f"gpio={pin['pin']:d}=op,{off}"]
+    return lines
+
+
+def used_buses(config: Document) -> set[tuple[str, int]]:
+    buses = set()
+    for adc in config["adcs"]:
+        if adc["chip"] == "ads1115":
+            buses.add(("I2C", adc.get("bus", 1)))
+        elif adc["chip"] in ("mcp3008", "mcp3208"):
+            buses.add(("SPI", adc.get("bus", 0)))
+    display = config.get("display", {})
+    if display.get("model", "none") != "none":
+        buses.add(("I2C", display.get("bus", 1)))
+    return buses
+
+
+def with_block(data: bytes, lines: list[str]) -> bytes:
+    """config.txt with our block holding `lines`, or removed if there are none."""
+    text = data.decode("latin-1")  # gives every other byte back as it was
+    newline = "\r\n" if "\r\n" in text else "\n"
+    found = re.search(rf"^{BEGIN}\s*$.*?^{END}[ \t\r]*(\n|\Z)", text, re.MULTILINE | re.DOTALL)
+    if (text.count(BEGIN), text.count(END)) != ((1, 1) if found else (0, 0)):
+        raise InstallError(
+            "The enose block in config.txt has lost its first or last line, or is there twice.\n"
+            "Delete what is left of it, and run this again."
+        )
+    before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
+    if not lines:
+        return (before + after).encode("latin-1")
+    if before and not before.endswith("\n"):
+        before += newline
+    # A dtparam goes to the overlay above it until an empty dtoverlay ends that one's scope.
+    # With no overlay above, the same line would stop a HAT's own overlay from loading.
+    scope = ["dtoverlay="] if re.search(r"^\s*dtoverlay=", before, re.MULTILINE) else []
+    block = newline.join([BEGIN, "[all]", *scope, *lines, END, ""])
+    return (before + block + after).encode("latin-1")
