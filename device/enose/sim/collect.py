@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from enose.core.climate import AirPoint
 from enose.core.clocks import VirtualClock
@@ -19,6 +20,11 @@ from enose.sim.vials import MATERIALS
 
 Rooms = Callable[[], tuple[float, float]]
 """Gives the room's °C and %RH, anew at each call."""
+
+
+def seeded(config: Config, seed: int) -> Config:
+    """Another simulated unit of the same build."""
+    return replace(config, simulator=replace(config.simulator, seed=seed))
 
 
 def any_room(
