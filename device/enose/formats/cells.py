@@ -25,8 +25,8 @@ def as_text(text: str) -> str:
     return f"\t{text}" if changed else text
 
 
-def csv_line(cells: Iterable[Cell]) -> str:
-    return ",".join(map(_field, cells)) + "\n"
+def csv_line(cells: Iterable[Cell], end: str = "\n") -> str:
+    return ",".join(map(_field, cells)) + end
 
 
 def _field(cell: Cell) -> str:

@@ -12,7 +12,7 @@ from enose.core.method import PHASES
 from enose.core.run import Floats, Run
 from enose.formats.cells import csv_line
 from enose.formats.limits import MAX_CHANNELS, read_limited, require_within
-from enose.formats.numbers import is_missing
+from enose.formats.numbers import MISSING
 from enose.formats.table import Table, read_table
 
 RUN_COLUMNS = ("time_s", "phase")
@@ -51,13 +51,12 @@ def run_of(table: Table) -> Run:
     )
     return Run(
         time_s=time_s,
-        phase=_phases(table, phase),
+        phase=phases_of(table, phase),
         channels=tuple(table.header[i] for i in channels),
         values=values,
         temperature_c=temperature_c,
         humidity_pct=humidity_pct,
-        simulated=(mark := reserved["simulated"]) is not None
-        and any(map(marks_simulated, table.texts(mark))),
+        simulated=is_simulated(table),
     )
 
 
@@ -66,25 +65,27 @@ def named_columns(table: Table) -> list[int]:
     return [i for i, name in enumerate(table.header) if name and not name.startswith("Unnamed: ")]
 
 
-def marks_simulated(cell: str) -> bool:
-    """Anything but a plain no does, so that no spelling makes a simulated run look real."""
-    return not is_missing(cell) and cell.casefold() not in ("0", "0.0", "false", "no")
+def is_simulated(table: Table) -> bool:
+    """Any mark but a plain no counts, so that no spelling makes a simulated run look real."""
+    column = table.find("simulated")
+    marks = set() if column is None else {mark.casefold() for mark in table.texts(column)}
+    return bool(marks - MISSING - {"0", "0.0", "false", "no"})
 
 
-def require_rising(table: Table, column: int, time_s: Floats) -> None:
+def require_rising(table: Table, column: int, time_s: Floats, first_row: int = 0) -> None:
     if (missing := np.isnan(time_s)).any():
-        row = int(missing.argmax())
+        row = first_row + int(missing.argmax())
         raise table.cell_error(row, column, "is not a time", "Give every reading its time.")
     if (stalled := np.diff(time_s) <= 0).any():
         raise table.cell_error(
-            int(stalled.argmax()) + 1,
+            first_row + int(stalled.argmax()) + 1,
             column,
             "is not later than the line before",
             "Keep one run a file, in the order of time.",
         )
 
 
-def _phases(table: Table, column: int) -> NDArray[np.str_]:
+def phases_of(table: Table, column: int) -> NDArray[np.str_]:
     phases = [row[column].strip().casefold() for row in table.rows]
     if not set(phases) <= set(PHASES):
         row = next(i for i, phase in enumerate(phases) if phase not in PHASES)

@@ -97,7 +97,7 @@ def _is_sheet(table: Table) -> bool:
     """A feature table needs no label, but it does have a header and something below it."""
     if any(table.find(name) is not None for name in ("file", *BOOKKEEPING)):
         return True
-    return not any(map(is_number, table.header)) and bool(_numeric(table, named_columns(table)))
+    return not any(map(is_number, table.header)) and bool(table.numeric(named_columns(table)))
 
 
 def _examples(
@@ -171,7 +171,7 @@ def _grades(table: Table, column: int | None) -> list[str | None]:
 def _feature_columns(table: Table, others: Sequence[int], ignore: Collection[str]) -> list[int]:
     dropped = {table.find(name) for name in (*BOOKKEEPING, *RESERVED_COLUMNS)}
     dropped |= {table.require(name) for name in ignore}
-    columns = _numeric(table, [column for column in others if column not in dropped])
+    columns = table.numeric([column for column in others if column not in dropped])
     if not columns or all(map(is_number, filter(None, table.header))):
         raise EnoseError(
             f"{table.name} has neither a `file` column nor named columns of numbers.",
@@ -179,18 +179,6 @@ def _feature_columns(table: Table, others: Sequence[int], ignore: Collection[str
         )
     table.require_distinct(columns)
     return columns
-
-
-def _numeric(table: Table, columns: Iterable[int]) -> list[int]:
-    """The columns that are at least half numbers: one bad cell must not drop a feature."""
-    rows = table.rows[:: max(1, len(table.rows) // 50)]
-
-    def numeric(column: int) -> bool:
-        filled = [row[column] for row in rows if not is_missing(row[column])]
-        filled = filled or [cell for cell in table.texts(column) if not is_missing(cell)]
-        return 2 * sum(map(is_number, filled)) >= max(1, len(filled))
-
-    return list(filter(numeric, columns))
 
 
 def _feature_rows(table: Table, columns: Sequence[int]) -> Iterator[FeatureRow | Unreadable]:

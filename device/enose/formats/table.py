@@ -1,14 +1,14 @@
 """A table with a header: what run files, sheets and feature tables have in common."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
 from enose.core.errors import EnoseError
 from enose.core.run import Floats
 from enose.formats.grid import TOP_LINES, Grid, Row, read_grid
-from enose.formats.numbers import is_number, parse_numbers
+from enose.formats.numbers import is_missing, is_number, parse_numbers
 
 _OTHER_NAMES = {
     "file": ("filename", "file_name"),
@@ -78,6 +78,17 @@ class Table:
     def texts(self, column: int) -> list[str]:
         return [row[column].strip() for row in self.rows]
 
+    def numeric(self, columns: Iterable[int]) -> list[int]:
+        """The columns that are at least half numbers: one bad cell must not drop a column."""
+        spread = self.rows[:: max(1, len(self.rows) // 20)]
+
+        def is_numeric(column: int) -> bool:
+            filled = [row[column] for row in spread if not is_missing(row[column])]
+            filled = filled or [cell for cell in self.texts(column) if not is_missing(cell)]
+            return 2 * sum(map(is_number, filled)) >= max(1, len(filled))
+
+        return list(filter(is_numeric, columns))
+
     def numbers_and_faults(self, columns: Sequence[int]) -> tuple[Floats, dict[int, EnoseError]]:
         """Rows by columns with NaN for what is missing, and the first fault of each faulty row."""
         cells: list[str] = []
@@ -123,17 +134,15 @@ def read_table(data: bytes, name: str, known: Collection[str]) -> Table:
 
     grid = read_grid(data, name, rate)
     top = grid.rows[:TOP_LINES]
-    above = next((i for i, row in enumerate(top) if is_numeric(row) and i), len(top))
+    above = next((i for i, row in enumerate(top) if i and _mostly_numbers(row)), len(top))
     place = max(range(above), key=lambda i: (rate(top[i]), _filled(top[i])))
     if not rate(top[place]):
         place = max(range(len(top)), key=lambda i: (rate(top[i]), i == place))
     return table_of(grid, name, grid.rows[place], place + 1)
 
 
-def is_numeric(row: Row) -> bool:
-    """Whether a row is mostly numbers, and more than a title's `Year, 2024`."""
-    count = sum(map(is_number, row))
-    return count > _filled(row) / 2
+def _mostly_numbers(row: Row) -> bool:
+    return sum(map(is_number, row)) > _filled(row) / 2
 
 
 def _filled(row: Row) -> int:

@@ -1,0 +1,1 @@
+"""Other instruments' files, for `enose import`."""
