@@ -21,8 +21,8 @@ STANDARD = (20.0, 65.0)
 MIN_POINTS = 24
 MAX_POINTS = 4000
 MIN_SPACING_H = 1 / 6
-DRIFT_BLOCK_H = 72
-"""Within each stretch of this length, any parabola over heater hours counts as drift."""
+DRIFT_BLOCK_H = 240
+"""Within each stretch of this length, any cubic over heater hours counts as drift."""
 MIN_SPREAD = np.array([0.1, 0.05])
 """1 °C and 5 % of the humidity reading, as `_terms` scales them. A DHT11's steps and its own
 errors could pass for less variation than this."""
@@ -34,8 +34,7 @@ DHT_DELAY_S = 3
 """A reading is the previous measurement, two seconds old, and then stands for two more."""
 DHT_LAGS_S = np.geomspace(5, 30, 12)
 """Its humidity time constant is 6 to 15 s (Aosong manual), to which the chamber adds."""
-SENSOR_LEAD_S = 5
-SENSOR_RISE_S = 4
+SENSOR_LAGS_S = np.geomspace(1, 40, 60)
 SENSOR_DECAY_S = 15
 
 
@@ -164,7 +163,7 @@ def _without_drift(hours: Floats, table: Floats) -> tuple[Floats, int]:
     edges = np.linspace(hours[0], hours[-1], max(1, round(span_h / DRIFT_BLOCK_H)) + 1)[1:-1]
     blocks, freedom = [], 0
     for rows in np.split(np.arange(len(hours)), np.unique(np.searchsorted(hours, edges))):
-        basis = np.linalg.qr(np.vander(hours[rows] - hours[rows[0]], 3))[0]
+        basis = np.linalg.qr(np.vander(hours[rows] - hours[rows[0]], 4))[0]
         blocks.append(table[rows] - basis @ (basis.T @ table[rows]))
         freedom += len(rows) - basis.shape[1]
     return np.concatenate(blocks), freedom
@@ -173,44 +172,52 @@ def _without_drift(hours: Floats, table: Floats) -> tuple[Floats, int]:
 def compensate(run: Run, law: ClimateLaw) -> Run:
     """The run as it would read at 20 °C and 65 %RH.
 
-    The whole sample phase's climate readings are used, so cut a run to a model's window first.
-    A run with no baseline or no climate readings comes back as it is, and so does a faulty
-    channel, which must stay recognisable.
+    The whole sample phase is used, so cut a run to a model's window first. A run with no baseline
+    or no climate readings comes back as it is, and so does a faulty channel, which must stay
+    recognisable.
     """
-    in_sample = run.phase == "sample"
-    usable = in_sample | (run.phase == "baseline")
-    if not in_sample.any() or not (run.phase == "baseline").any():
+    in_sample, in_baseline = run.phase == "sample", run.phase == "baseline"
+    if not in_sample.any() or not in_baseline.any():
         return run
     first, last = np.flatnonzero(in_sample)[[0, -1]]
     since_s = run.time_s - run.time_s[max(0, first - 1)]
-    felt = []
+    climates = []
     for readings in (run.temperature_c, run.humidity_pct):
-        good = usable & np.isfinite(readings)
+        good = (in_sample | in_baseline) & np.isfinite(readings)
         if not good.any():
             return run
-        start, change, lag_s = _step_in(since_s[good], readings[good])
-        rise = _risen(np.minimum(since_s, since_s[last]), max(SENSOR_RISE_S, lag_s - SENSOR_LEAD_S))
-        felt.append(start + change * rise * (1 - _risen(since_s - since_s[last], SENSOR_DECAY_S)))
+        climates.append(_before_and_during(since_s[good], readings[good]))
+    before, during = law.shift(run.channels, *climates)
+
+    # The water comes with the odour, by the same path, so each channel's own rise times it. The
+    # DHT11 is too slow for that: it tells only how far the climate moved.
+    lags_s = _lags_s(since_s[in_sample], run.values[in_sample], run.values[in_baseline])
+    felt = _risen(np.minimum(since_s, since_s[last])[:, None], lags_s)
+    felt *= 1 - _risen(since_s - since_s[last], SENSOR_DECAY_S)[:, None]
     faulty = defects(run, run.channels)
-    shift = law.shift(run.channels, *felt) * [name not in faulty for name in run.channels]
-    return replace(run, values=run.values * np.exp(-shift), rails=_moved_rails(run, shift))
-
-
-def _moved_rails(run: Run, shift: Floats) -> Floats | None:
-    """A sound channel stays between its rails."""
-    if run.rails is None:
-        return None
-    return np.asarray(run.rails * np.exp([-shift.max(axis=0), -shift.min(axis=0)]))
+    shift = (before + (during - before) * felt) * [name not in faulty for name in run.channels]
+    rails = run.rails
+    if rails is not None:
+        # A sound channel stays between its rails.
+        rails = rails * np.exp([-shift.max(axis=0), -shift.min(axis=0)])
+    return replace(run, values=run.values * np.exp(-shift), rails=rails)
 
 
 def _risen(since_s: Floats, lag_s: Floats | float) -> Floats:
     return np.asarray(-np.expm1(-np.maximum(since_s, 0) / lag_s))
 
 
-def _step_in(since_s: Floats, readings: Floats) -> tuple[float, float, float]:
-    """Read a slow sensor as a start, a change when the valve opens, and the sensor's lag.
+def _belief(misfit: Floats, floor: float) -> Floats:
+    """Weights along the first axis. Misfits that noise cannot tell apart share them."""
+    best = misfit.min(axis=0)
+    belief = np.exp((best - misfit) / (2 * np.maximum(floor, best / 4)))
+    return np.asarray(belief / belief.sum(axis=0))
 
-    Only these three numbers reach the curves, so no step, gap or glitch of the readings can.
+
+def _before_and_during(since_s: Floats, readings: Floats) -> Floats:
+    """Read a slow sensor as one value before the valve opens and another that it heads for.
+
+    Only these two numbers reach the curves, so no step, gap or glitch of the readings can.
     """
     readings = np.median(sliding_window_view(np.pad(readings, 2, mode="reflect"), 5), axis=1)
     resolution = 1 if (readings == readings.round()).all() else 0.3
@@ -219,8 +226,19 @@ def _step_in(since_s: Floats, readings: Floats) -> tuple[float, float, float]:
     shapes = _risen(since_s - DHT_DELAY_S, DHT_LAGS_S[:, None])
     x, y = shapes - shapes.mean(axis=1, keepdims=True), readings - readings.mean()
     changes = weight * (x @ y) / ((x * x).sum(axis=1) + 0.02)
-    misfit = ((y - changes[:, None] * x) ** 2).sum(axis=1)
-    belief = np.exp((misfit.min() - misfit) / (2 * max(resolution**2, misfit.min() / 4)))
-    belief /= belief.sum()
-    start = readings.mean() - belief @ (changes * shapes.mean(axis=1))
-    return float(start), float(belief @ changes), float(belief @ DHT_LAGS_S)
+    belief = _belief(((y - changes[:, None] * x) ** 2).sum(axis=1), resolution**2)
+    before = readings.mean() - belief @ (changes * shapes.mean(axis=1))
+    return np.array([before, before + belief @ changes])
+
+
+def _lags_s(since_s: Floats, sample: Floats, baseline: Floats) -> Floats:
+    """The time constant of each channel's rise; a middling one where it hardly rose."""
+    with np.errstate(all="ignore"):
+        level = np.nansum(baseline, axis=0) / np.isfinite(baseline).sum(axis=0)
+        response = np.log(sample / level)
+    present = np.isfinite(response)
+    response = np.where(present, response, 0)
+    shapes = _risen(since_s, SENSOR_LAGS_S[:, None])
+    explained = (shapes @ response) ** 2 / (shapes**2 @ present + 1e-12)
+    belief = _belief((response**2).sum(axis=0) - explained, MIN_NOISE**2)
+    return np.asarray(np.exp(np.log(SENSOR_LAGS_S) @ belief))
