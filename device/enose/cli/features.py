@@ -56,7 +56,7 @@ def features_command(
             raise EnoseError(
                 "That is a feature table already.", "Give a sheet with a `file` column."
             )
-        extra = {name.casefold(): text for name, text in example.extra.items()}
+        extra: dict[str, Cell] = {name.casefold(): text for name, text in example.extra.items()}
         labels.append(
             {"id": example.name, "sample": example.sample, "grade": example.grade}
             | {"score": example.score, "day": example.day}

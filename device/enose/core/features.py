@@ -98,7 +98,7 @@ def features(
         smooth = raw[0] + smoothed(raw - raw[0])
         signal = _Signal(raw, smooth, curves.interval_s, _settled_from(curves, t0_s))
         table = np.column_stack([_DEFINITIONS[name](signal) for name in names])
-    if (overflowed := ~np.isfinite(table).all(axis=1)).any():
+    if (overflowed := np.asarray(~np.isfinite(table).all(axis=1))).any():
         raise FaultyRun(
             f"The values of {named(curves.channels, overflowed)} are too large to work with.",
             "Check the readings and the baseline.",

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,7 +16,7 @@ SEPARATORS = ("\t", ";", ",", "|")
 TOP_LINES = 100
 """A header must be within this many lines of the top."""
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
 
 Row = list[str]
 
@@ -36,7 +36,10 @@ class Grid:
 def decode(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    # A few IDs among digits are too little to judge by: left to its own ranking and threshold,
+    # the library takes some valid UTF-8 for a code page.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1000, preemptive_behaviour=False)
+    match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
     if match is None or "\0" in (text := str(match).rstrip("\0\x1a")):
         raise EnoseError(f"{name} is not text, or is damaged.", "Save it as UTF-8 CSV or as xlsx.")
     return text.lstrip("\ufeff")
@@ -60,7 +63,6 @@ def read_grid(data: bytes, name: str, rate: Callable[[Row], int] | None = None) 
         limits.require_within(name, line_ends, limits.MAX_ROWS, "rows")
         text = decode(data, name)
         separator = _separator(text, rate)
-        limits.require_within(name, text.count(separator), limits.MAX_CELLS, "cells")
         grid = _grid(_split(text, name, separator), name, separator, text[-1:] not in "\r\n")
     if not grid.rows:
         raise EnoseError(f"{name} is empty.", "Save or copy it again.")
@@ -78,10 +80,12 @@ def _grid(
 
 
 def _split(text: str, name: str, separator: str) -> Iterator[tuple[int, Row]]:
-    lines = io.StringIO(text, newline=None)
+    # StringIO would hold a second copy at four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
     if separator == " ":
-        yield from enumerate(map(str.split, lines), 1)
+        yield from enumerate(split_at_spaces(lines, name), 1)
         return
+    limits.require_within(name, text.count(separator), limits.MAX_CELLS, "cells")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -90,9 +94,17 @@ def _split(text: str, name: str, separator: str) -> Iterator[tuple[int, Row]]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise EnoseError(
-            f"{name}, line {line}: a quoted cell is not closed properly ({error}).",
+            f"{name}, line {line}: a cell does not end properly ({error}).",
             'Check the quotation marks (") on that line, and that the file is whole.',
         ) from None
+
+
+def split_at_spaces(lines: Iterable[str], name: str) -> Iterator[Row]:
+    cells = 0
+    for line in lines:
+        row = line.split(maxsplit=limits.MAX_COLUMNS)
+        limits.require_within(name, cells := cells + len(row), limits.MAX_CELLS, "cells")
+        yield row
 
 
 def _separator(text: str, rate: Callable[[Row], int] | None) -> str:

@@ -8,7 +8,7 @@ MAX_BYTES = 32_000_000
 MAX_UNPACKED_BYTES = 128_000_000
 MAX_ROWS = 250_000
 MAX_COLUMNS = 4096
-MAX_CELLS = 3_000_000
+MAX_CELLS = 2_000_000
 MAX_CHANNELS = 256
 MAX_MAGNITUDE = 1e100
 """Far beyond any reading, and small enough that sums of squares stay finite."""
@@ -28,9 +28,11 @@ def read_limited(path: Path, name: str) -> bytes:
         size = path.stat().st_size
         require_within(name, size, MAX_BYTES, "bytes")
         with path.open("rb") as file:
-            return file.read(size or MAX_BYTES + 1)
+            data = file.read(size or MAX_BYTES + 1)
     except FileNotFoundError:
         raise EnoseError(f"{name} does not exist.", f"Check the path: {path}") from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise EnoseError(f"{name} cannot be read: {reason}.", f"Check the path: {path}") from None
+    require_within(name, len(data), MAX_BYTES, "bytes")
+    return data

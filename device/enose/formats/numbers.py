@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from enose.core.run import Floats
 from enose.formats.limits import MAX_MAGNITUDE
@@ -15,7 +16,9 @@ MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "n.a.", "#n/a", "nan", 
 
 def _spelling(mark: str, group: str) -> re.Pattern[str]:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group} '’\xa0\u202f\u2009]\d{{3}})+"
-    return re.compile(rf"[-+−]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?")
+    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    # Accounting formats write a negative number as (1.5) or 1.5-.
+    return re.compile(rf"[-+−]?{digits}|\({digits}\)|{digits}-")
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
@@ -24,8 +27,9 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 def readings(cell: str) -> dict[str, float]:
     """The value of a cell under each decimal mark that fits it. `1,234` has two."""
     cell = cell.strip()
+    signed = f"-{cell[:-1]}" if cell.endswith((")", "-")) else cell.replace("−", "-")
     return {
-        mark: float(re.sub(rf"[^-+eE\d{mark}]", "", cell.replace("−", "-")).replace(",", "."))
+        mark: float(re.sub(rf"[^-+eE\d{mark}]", "", signed).replace(",", "."))
         for mark, spelling in _SPELLINGS.items()
         if spelling.fullmatch(cell)
     }
@@ -40,19 +44,26 @@ def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING
 
 
-def parse_numbers(cells: Sequence[str], separator: str) -> tuple[Floats, dict[int, str]]:
-    """Each cell's value, and by position what is wrong with those that have none.
+def parse_numbers(cells: Sequence[str], separator: str) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each cell's value, and which cells are faulty. Missing and faulty cells are NaN.
 
-    Missing and faulty cells are NaN. Whether `1,234` has decimals or thousands is settled by the
-    other cells, so pass all the numbers of a table together.
+    Whether `1,234` has decimals or thousands is settled by the other cells, so pass all the
+    numbers of a table together.
     """
     values = _plain(cells, separator)
-    faults: dict[int, str] = {}
     if values is None:
-        values, faults = _spelled(cells, separator)
-    for place in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist():
-        values[place], faults[place] = np.nan, "is infinite or too large"
-    return values, faults
+        values = _spelled(cells, separator)
+    faulty = np.abs(values) > MAX_MAGNITUDE
+    values[faulty] = np.nan
+    return values, faulty
+
+
+def fault_of(cell: str) -> str:
+    """What is wrong with a cell that `parse_numbers` found faulty."""
+    found = sorted(set(readings(cell).values()))
+    if len(found) > 1:
+        return f"could mean {found[0]:g} or {found[1]:g}"
+    return "is too large" if found else "is not a number"
 
 
 def _plain(cells: Sequence[str], separator: str) -> Floats | None:
@@ -74,20 +85,24 @@ def _plain(cells: Sequence[str], separator: str) -> Floats | None:
     return None
 
 
-def _spelled(cells: Sequence[str], separator: str) -> tuple[Floats, dict[int, str]]:
-    marks = {mark for cell in cells if len(found := readings(cell)) == 1 for mark in found}
-    values, faults = np.full(len(cells), math.nan), {}
+def _spelled(cells: Sequence[str], separator: str) -> Floats:
+    """A faulty cell comes back infinite."""
+    values, doubtful = np.full(len(cells), math.inf), []
+    marks: set[str] = set()
     for place, cell in enumerate(cells):
         found = readings(cell)
-        if len(set(found.values())) == 1:
-            values[place] = next(iter(found.values()))
-        elif found and len(marks) == 1:
-            values[place] = found[next(iter(marks))]
-        elif found and "." in cell and separator != ";" and not marks:
+        if len(found) == 1:
+            marks.update(found)
+            [values[place]] = found.values()
+        elif found and found["."] == found[","]:
             values[place] = found["."]
         elif found:
-            low, high = sorted(found.values())
-            faults[place] = f"could mean {low:g} or {high:g}"
-        elif not is_missing(cell):
-            faults[place] = "is not a number"
-    return values, faults
+            doubtful.append(place)
+        elif is_missing(cell):
+            values[place] = math.nan
+    for place in doubtful:
+        if len(marks) == 1:
+            values[place] = readings(cells[place])[next(iter(marks))]
+        elif not marks and "." in cells[place] and separator != ";":
+            values[place] = readings(cells[place])["."]
+    return values

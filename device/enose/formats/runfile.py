@@ -17,6 +17,8 @@ from enose.formats.table import Table, read_table
 
 RUN_COLUMNS = ("time_s", "phase")
 CLIMATE_COLUMNS = ("temperature_c", "humidity_pct")
+BOOKKEEPING = ("id", "sample", "grade", "score", "day", "batch", "fold")
+"""Columns that are never channels or features."""
 
 
 def read_run(path: Path, name: str | None = None) -> Run:
@@ -28,7 +30,7 @@ def read_run(path: Path, name: str | None = None) -> Run:
 def run_of(table: Table) -> Run:
     time, phase = table.require("time_s"), table.require("phase")
     reserved = {name: table.find(name) for name in RESERVED_COLUMNS}
-    channels = [i for i in named_columns(table) if i not in reserved.values()]
+    channels = _channels(table, {*reserved.values(), *map(table.find, BOOKKEEPING)})
     if not channels:
         raise EnoseError(f"{table.name} has no channel.", "Add a column for each sensor.")
     require_within(table.name, len(channels), MAX_CHANNELS, "channels")
@@ -58,6 +60,15 @@ def run_of(table: Table) -> Run:
         humidity_pct=humidity_pct,
         simulated=is_simulated(table),
     )
+
+
+def _channels(table: Table, taken: set[int | None]) -> list[int]:
+    """All other columns but remarks. A sensor's name nearly always has a digit in it, so a column
+    of words under such a name is a fault to report."""
+    free = [column for column in named_columns(table) if column not in taken]
+    doubtful = {column for column in free if not any(map(str.isdigit, table.header[column]))}
+    remarks = doubtful - set(table.numeric(doubtful))
+    return [column for column in free if column not in remarks] or free
 
 
 def named_columns(table: Table) -> list[int]:

@@ -1,6 +1,7 @@
 """Sheets of runs, feature tables, and sheets of late labels."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,11 +13,8 @@ from enose.core.errors import EnoseError
 from enose.core.run import Example, FeatureRow, Run, Unreadable
 from enose.formats.limits import read_limited
 from enose.formats.numbers import is_missing, is_number, parse_numbers
-from enose.formats.runfile import RUN_COLUMNS, named_columns, read_run, run_of
+from enose.formats.runfile import BOOKKEEPING, RUN_COLUMNS, named_columns, read_run, run_of
 from enose.formats.table import Table, key_of, read_table
-
-BOOKKEEPING = ("id", "sample", "grade", "score", "day", "batch", "fold")
-"""Columns that are never features."""
 
 
 def read_sheet(
@@ -120,7 +118,7 @@ def _examples(
         others = sorted(set(others) - set(features))
         names, data = _texts(table, table.find("id")), _feature_rows(table, features)
     else:
-        names = _texts(table, file)
+        names = [name or None for name in table.texts(file)]
         data = (_run(folder, name) for name in names)
     for row, item in enumerate(data):
         yield Example(
@@ -146,7 +144,7 @@ def _run(folder: Path, name: str | None) -> Run | Unreadable:
 def _texts(table: Table, column: int | None) -> list[str | None]:
     if column is None:
         return [None] * len(table.rows)
-    return [text or None for text in table.texts(column)]
+    return [unicodedata.normalize("NFC", text) or None for text in table.texts(column)]
 
 
 def _scores(table: Table, column: int | None) -> list[float | None]:
@@ -163,7 +161,8 @@ def _grades(table: Table, column: int | None) -> list[str | None]:
     usual: dict[str, str] = {}
     spelled: dict[str | None, str] = {}
     for grade, _ in Counter(filter(None, grades)).most_common():
-        same = re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(grade.casefold().split()))
+        same = " ".join(unicodedata.normalize("NFKC", grade).casefold().split())
+        same = re.sub(r"^(-?\d+)\.0+$", r"\1", same).removesuffix(".")
         spelled[grade] = usual.setdefault(same, grade)
     return [spelled.get(grade) for grade in grades]
 
@@ -183,11 +182,12 @@ def _feature_columns(table: Table, others: Sequence[int], ignore: Collection[str
 
 def _feature_rows(table: Table, columns: Sequence[int]) -> Iterator[FeatureRow | Unreadable]:
     names = [table.header[column] for column in columns]
-    values, errors = table.numbers_and_faults(columns)
-    errors |= {row: table.cut_short(row) for row, n in table.short.items() if n <= columns[-1]}
+    values, faults = table.numbers_and_faults(columns)
     for row, numbers in enumerate(values):
-        if row in errors:
-            yield Unreadable(str(errors[row]))
+        if table.short.get(row, len(table.header)) <= columns[-1]:
+            yield Unreadable(str(table.cut_short(row)))
+        elif row in faults:
+            yield Unreadable(str(table.number_error(row, faults[row])))
         else:
             yield FeatureRow(dict(zip(names, numbers.tolist(), strict=True)))
 
@@ -237,8 +237,8 @@ def _panel(table: Table, row: int, columns: Sequence[int]) -> str:
         parts = re.split(r",?\s+|[;|/]", cell) if not is_missing(cell) else []
         if len(parts) == 1 and cell.count(",") > 1 and ("." in cell or len(columns) == 1):
             parts = cell.split(",")
-        values, faults = parse_numbers(parts, table.separator)
-        if faults:
+        values, faulty = parse_numbers(parts, table.separator)
+        if faulty.any():
             raise table.cell_error(
                 row, column, "is not a list of scores", "Write them like 1.0 1.5 1.0 0.5 1.0."
             )

@@ -5,10 +5,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
+import numpy as np
+
 from enose.core.errors import EnoseError
 from enose.core.run import Floats
 from enose.formats.grid import TOP_LINES, Grid, Row, read_grid
-from enose.formats.numbers import is_missing, is_number, parse_numbers
+from enose.formats.limits import MAX_CELLS, require_within
+from enose.formats.numbers import fault_of, is_missing, is_number, parse_numbers
 
 _OTHER_NAMES = {
     "file": ("filename", "file_name"),
@@ -17,6 +20,7 @@ _OTHER_NAMES = {
     "temperature_c": ("temperature", "temp", "temp_c", "temperaturec"),
     "humidity_pct": ("humidity", "humid", "humiditypct", "rh", "rh_pct", "humidity_pct_rh"),
 }
+_UNIT = re.compile(r"\(.*\)|\[.*\]|-|s|m?V|[kM]?(?:Ω|Ω|[oO]hms?)|°C|% ?(?:RH)?|ppm|counts|mg/g")
 
 
 def key_of(name: str) -> str:
@@ -89,26 +93,28 @@ class Table:
 
         return list(filter(is_numeric, columns))
 
-    def numbers_and_faults(self, columns: Sequence[int]) -> tuple[Floats, dict[int, EnoseError]]:
-        """Rows by columns with NaN for what is missing, and the first fault of each faulty row."""
+    def numbers_and_faults(self, columns: Sequence[int]) -> tuple[Floats, dict[int, int]]:
+        """Rows by columns with NaN for what is missing, and each faulty row's first bad column."""
         cells: list[str] = []
         for column in columns:
             cells += map(itemgetter(column), self.rows)
-        values, faults = parse_numbers(cells, self.separator)
-        errors: dict[int, EnoseError] = {}
-        for place, fault in sorted(faults.items()):
-            column, row = divmod(place, len(self.rows))
-            if row not in errors:
-                errors[row] = self.cell_error(
-                    row, columns[column], fault, "Write it like 1234.5, or leave the cell empty."
-                )
-        return values.reshape(len(columns), len(self.rows)).T.copy(), errors
+        values, faulty = (
+            flat.reshape(len(columns), len(self.rows)).T
+            for flat in parse_numbers(cells, self.separator)
+        )
+        rows = np.flatnonzero(faulty.any(axis=1)).tolist()
+        faults = {row: columns[int(faulty[row].argmax())] for row in rows}
+        return np.ascontiguousarray(values, dtype=float), faults
 
     def numbers(self, columns: Sequence[int]) -> Floats:
-        values, errors = self.numbers_and_faults(columns)
-        if errors:
-            raise errors[min(errors)]
+        values, faults = self.numbers_and_faults(columns)
+        if faults:
+            raise self.number_error(*min(faults.items()))
         return values
+
+    def number_error(self, row: int, column: int) -> EnoseError:
+        fault = fault_of(self.rows[row][column])
+        return self.cell_error(row, column, fault, "Write it like 1234.5, or leave the cell empty.")
 
     def cell_error(self, row: int, column: int, fault: str, remedy: str) -> EnoseError:
         return EnoseError(
@@ -138,7 +144,17 @@ def read_table(data: bytes, name: str, known: Collection[str]) -> Table:
     place = max(range(above), key=lambda i: (rate(top[i]), _filled(top[i])))
     if not rate(top[place]):
         place = max(range(len(top)), key=lambda i: (rate(top[i]), i == place))
-    return table_of(grid, name, grid.rows[place], place + 1)
+    units = any(map(_is_units, grid.rows[place + 1 : place + 2]))
+    return table_of(grid, name, grid.rows[place], place + 1 + units)
+
+
+def _is_units(row: Row) -> bool:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    return all(map(_UNIT.fullmatch, cells)) and not any(map(is_number, cells))
+
+
+def _is_total(row: Row) -> bool:
+    return key_of(row[0]) in ("total", "sum") and all(is_number(c) or not c for c in row[1:])
 
 
 def _mostly_numbers(row: Row) -> bool:
@@ -150,14 +166,16 @@ def _filled(row: Row) -> int:
 
 
 def table_of(grid: Grid, name: str, header: Row, start: int) -> Table:
-    """The rows from `start` on, without comments and repeats of the header."""
+    """The rows from `start` on, without comments, repeats of the header and a last total."""
     names = [" ".join(cell.split()) for cell in header]
     while names and not names[-1]:
         names.pop()
     width = len(names)
+    require_within(name, width * (len(grid.rows) - start), MAX_CELLS, "cells")
     rows: list[Row] = []
     lines, short = [], {}
-    for line, row in zip(grid.lines[start:], grid.rows[start:], strict=True):
+    end = len(grid.rows) - _is_total(grid.rows[-1])
+    for line, row in zip(grid.lines[start:end], grid.rows[start:end], strict=True):
         if row == header or (row[0].startswith("# ") and width > 1):
             continue
         if len(row) < width:

@@ -28,8 +28,13 @@ def worksheets(data: bytes, name: str) -> Iterator[list[list[str]]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in book.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet:
-                rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                yield [[_text(cell) for cell in row] for row in rows]
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+                rows = [list(map(_text, row)) for row in cells.to_python(skip_empty_area=False)]
+                # A grade or sample merged down over its replicates belongs to each of them.
+                for (top, left), (bottom, _) in cells.merged_cell_ranges or ():
+                    for row in rows[top + 1 : bottom + 1]:
+                        row[left : left + 1] = rows[top][left : left + 1]
+                yield rows
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise EnoseError(
             f"{name} is not a workbook that can be read ({error}).",

@@ -1,11 +1,12 @@
 """Labels taken from the names of files and folders."""
 
+import math
 import os
 import re
 from pathlib import Path
 
 from enose.core.errors import EnoseError
-from enose.formats.numbers import parse_numbers
+from enose.formats.numbers import fault_of, parse_numbers
 
 SHORTHANDS = {"name": "{}", "folder": "{}/*"}
 
@@ -33,10 +34,10 @@ def label_from(path: Path, pattern: str, option: str) -> str:
 
 def score_from(path: Path, pattern: str) -> float:
     text = label_from(path, pattern, "--score")
-    values, faults = parse_numbers([text], "")
-    if not abs(values[0]) >= 0:
+    score = float(parse_numbers([text], "")[0][0])
+    if math.isnan(score):
         raise EnoseError(
-            f"{path.name}: the score {text!r} {faults.get(0, 'is not a number')}.",
+            f"{path.name}: the score {text!r} {fault_of(text)}.",
             "Make --score take only the number, or rename the file.",
         )
-    return float(values[0])
+    return score

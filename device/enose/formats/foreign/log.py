@@ -50,7 +50,7 @@ def read_log(data: bytes, name: str, options: LogOptions) -> Reading:
     _require_stated(name, time, stated_phase, options)
     if time is None:
         time_s = np.arange(len(table.rows)) / (options.rate_hz or np.nan)
-        timing = f"{options.rate_hz:g} readings a second"
+        timing = f"{options.rate_hz:g} Hz"
     else:
         time_s, how = column_seconds(table, time, options.time_unit)
         timing = f"column {table.header[time]}, {how}"

@@ -27,7 +27,7 @@ def read_log_table(data: bytes, name: str, names: tuple[str, ...] = ()) -> LogTa
     grid = read_grid(data, name)
     first, width, numeric = _layout(grid, name)
     above = [row for row in grid.rows[:first] if _width(row) >= width and _is_header(row, numeric)]
-    header = max(above, key=lambda row: sum(map(bool, row)), default=None)
+    header = max(above, key=lambda row: (_width(row) == width, sum(map(bool, row))), default=None)
 
     rows, lines, remarks = [], [], {}
     for place, (line, row) in enumerate(zip(grid.lines, grid.rows, strict=True)):
@@ -52,9 +52,9 @@ def read_log_table(data: bytes, name: str, names: tuple[str, ...] = ()) -> LogTa
     if header and not names:
         titles = [header[0].lstrip("# "), *header[1:]]
     table = table_of(Grid(rows, lines, grid.separator), name, titles, 0)
-    for row, cells in table.short.items():
+    for place, cells in table.short.items():
         if cells <= numeric[-1]:
-            raise table.cut_short(row)
+            raise table.cut_short(place)
     return LogTable(table, header is not None, remarks)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from enose.core.errors import EnoseError
 from enose.formats.foreign.reading import Reading, new_run
-from enose.formats.grid import Grid, decode
+from enose.formats.grid import Grid, decode, split_at_spaces
 from enose.formats.limits import MAX_CHANNELS, MAX_ROWS, require_within
 from enose.formats.numbers import parse_numbers
 from enose.formats.table import table_of
@@ -32,13 +32,13 @@ def read_pen3(data: bytes, name: str) -> Reading:
     interval_s = _setting(sections, "SampleInterval", name)
     duration_s = _setting(sections, "MeasurementTime", name)
 
-    rows = [line.split() for _, line in sections["Data"]]
+    rows = list(split_at_spaces((line for _, line in sections["Data"]), name))
     header = listed + [str(column + 1) for column in range(len(listed), max(map(len, rows)))]
     table = table_of(Grid(rows, [n for n, _ in sections["Data"]], "\t"), name, header, 0)
     if table.short:
         raise table.cut_short(min(table.short))
     table.require_distinct(sensors)
-    time_s = np.arange(len(table.rows)) * interval_s
+    time_s = np.arange(len(table.rows), dtype=np.float64) * interval_s
     if len(time_s) * interval_s < duration_s:
         raise _damaged(
             name, f"is cut short: it holds {len(time_s) * interval_s:g} of {duration_s:g} s"
