@@ -1,0 +1,21 @@
+"""One line of the self-test."""
+
+from typing import Literal
+
+import msgspec
+
+from enose.core.errors import EnoseError
+from enose.core.status import Problem
+
+
+class Check(msgspec.Struct, frozen=True):
+    name: str
+    state: Literal["ok", "warning", "fault"]
+    detail: str
+    remedy: str | None = None
+    """Given unless the state is `ok`."""
+
+
+def failed(name: str, why: EnoseError | Problem) -> Check:
+    state = why.severity if isinstance(why, Problem) else "fault"
+    return Check(name, state, why.cause, why.remedy)

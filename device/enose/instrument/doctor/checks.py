@@ -1,0 +1,94 @@
+"""Every check, from a status and from the computer. No pin or bus is touched here."""
+
+from collections.abc import Iterator
+
+from enose.core.config import Config
+from enose.core.errors import EnoseError
+from enose.core.folder import StateFolder
+from enose.core.status import Problem, Status
+from enose.formats.configfile import read_config
+from enose.hardware.board import pi_model
+from enose.instrument.doctor import computer, sensors
+from enose.instrument.doctor.check import Check, failed
+
+NO_RIG = "No rig"
+RIG_FAULT = "Hardware fault"
+DISPLAY_FAULT = "Display failed"
+MODEL_FAULTS = ("Model unsuited", "Model failed")
+EXAMINED_AFRESH = ("Check sensor", "No climate", "Disk nearly full")
+"""The titles of problems that have a check of their own. Any other problem becomes one."""
+
+
+def examine(config: Config, folder: StateFolder, status: Status) -> list[Check]:
+    problems = {p.title: p for p in status.problems if p.title not in EXAMINED_AFRESH}
+    checks = [_configuration(config, folder), computer.computer(config)]
+    checks.append(computer.permissions(folder))
+    if config.unit.rig != "hardware" or pi_model():
+        checks += _devices(config, status, problems)
+    checks += [computer.disk(config, folder), computer.clock()]
+    if pi_model():
+        checks.append(computer.power())
+    checks.append(_model(status, problems))
+    placed = (NO_RIG, RIG_FAULT, DISPLAY_FAULT, *MODEL_FAULTS)
+    return checks + [
+        failed(title.lower(), p) for title, p in problems.items() if title not in placed
+    ]
+
+
+def _configuration(config: Config, folder: StateFolder) -> Check:
+    try:
+        if read_config(folder.config) == config:
+            return Check("configuration", "ok", f"{folder.config} is valid.")
+    except EnoseError as error:
+        return failed("configuration", error)
+    except OSError as error:
+        cause = f"{folder.config} cannot be read: {error.strerror}."
+        return Check("configuration", "fault", cause, "Correct its permissions.")
+    cause = f"{folder.config} has changed since the daemon started."
+    return Check("configuration", "warning", cause, "Restart it (`sudo systemctl restart enose`).")
+
+
+def _devices(config: Config, status: Status, problems: dict[str, Problem]) -> Iterator[Check]:
+    real = config.unit.rig == "hardware"
+    if real:
+        yield from computer.bus_devices(config)
+    if NO_RIG in problems:
+        yield failed("pins" if real else "rig", problems[NO_RIG])
+        return
+    if real:
+        yield computer.pin_release(config)
+    adc = _adcs(config, status, problems.get(RIG_FAULT))
+    yield adc
+    if adc.state == "ok":
+        yield from (sensors.channel(config, reading) for reading in status.channels)
+    yield sensors.climate(config, status, sampling=adc.state == "ok")
+    if problem := problems.get(DISPLAY_FAULT):  # a warning to the daemon, which can do without
+        yield Check("display", "fault", problem.cause, problem.remedy)
+    elif real:
+        model = config.display.model
+        detail = "None is fitted." if model == "none" else f"The {model.upper()} answers."
+        yield Check("display", "ok", detail)
+
+
+def _adcs(config: Config, status: Status, problem: Problem | None) -> Check:
+    if problem:
+        return failed("ADC", problem)
+    if config.unit.rig == "replay":
+        return Check("ADC", "ok", "Recordings take its place.")
+    if not status.channels:
+        return Check("ADC", "warning", "There is no reading yet.", "Try again in a moment.")
+    if all(reading.condition == "missing" for reading in status.channels):
+        return Check("ADC", "fault", "The last reading failed.", "Look for a loose wire.")
+    names = dict.fromkeys(channel.adc for channel in config.channels)
+    return Check("ADC", "ok", f"Answering: {', '.join(names)}.")
+
+
+def _model(status: Status, problems: dict[str, Problem]) -> Check:
+    for title in MODEL_FAULTS:
+        if title in problems:
+            return failed("model", problems[title])
+    if not (model := status.model):
+        remedy = "Teach some runs and train, or add a model with `enose model add`."
+        return Check("model", "warning", "None is active: runs are stored, not graded.", remedy)
+    origin = ", trained on simulated runs" if model.simulated else ""
+    return Check("model", "ok", f"Model {model.id} ({model.name}){origin}.")

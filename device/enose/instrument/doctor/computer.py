@@ -1,0 +1,101 @@
+"""Checks of the computer: its buses, permissions, disk, clock and power."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from enose.core.config import Ads1115, Config, Mcp3008, Mcp3208
+from enose.core.errors import EnoseError
+from enose.core.folder import StateFolder
+from enose.hardware import board, buses
+from enose.instrument import host
+from enose.instrument.doctor.check import Check, failed
+
+FULL_MB = 5
+
+
+def computer(config: Config) -> Check:
+    model, rig = board.pi_model(), config.unit.rig
+    if rig != "hardware":
+        what = f"{model}." if model else "This computer is not a Raspberry Pi."
+        return Check("computer", "ok", f"{what} The rig is {rig}: no real hardware is checked.")
+    return Check("computer", "ok", f"{model}.") if model else failed("computer", board.not_a_pi())
+
+
+def folder_denied(folder: StateFolder, path: Path) -> EnoseError:
+    return EnoseError(
+        f"This user may not write to {path}.",
+        f"Join the group that owns {folder.path} (`sudo adduser $USER enose`), and log in again. "
+        "For files that root has made, run the installer again.",
+    )
+
+
+def permissions(folder: StateFolder) -> Check:
+    for path in (folder.path, folder.database):
+        if path.exists() and not os.access(path, os.R_OK | os.W_OK):
+            return failed("permissions", folder_denied(folder, path))
+    return Check("permissions", "ok", f"{folder.path} is writable.")
+
+
+def bus_devices(config: Config) -> Iterator[Check]:
+    paths: dict[str, buses.BusKind] = {}
+    for adc in config.adcs:
+        if isinstance(adc, Ads1115):
+            paths[buses.i2c_path(adc.bus)] = "i2c"
+        elif isinstance(adc, Mcp3008 | Mcp3208):
+            paths[buses.spi_path(adc.bus, adc.device)] = "spi"
+    if config.display.model != "none":
+        paths[buses.i2c_path(config.display.bus)] = "i2c"
+    for path, kind in paths.items():
+        name = f"bus {Path(path).name}"
+        if not Path(path).exists():
+            yield failed(name, buses.bus_missing(kind, path))
+        elif not os.access(path, os.R_OK | os.W_OK):
+            yield failed(name, buses.bus_denied(kind, path))
+        else:
+            yield Check(name, "ok", f"{path} can be used.")
+
+
+def pin_release(config: Config) -> Check:
+    detail = f"Claimed through {config.pins.library}."
+    if not board.outputs_persist():
+        return Check("pins", "ok", detail)
+    return Check(
+        "pins",
+        "warning",
+        f"{detail} If enose is killed, the pump runs on until `enose safe-off`.",
+        "Add dtparam=strict_gpiod to /boot/firmware/config.txt as the installer does, and reboot.",
+    )
+
+
+def disk(config: Config, folder: StateFolder) -> Check:
+    free_mb = shutil.disk_usage(folder.path).free / 1e6
+    detail = f"{free_mb:,.0f} MB are free."
+    if free_mb >= max(FULL_MB, config.storage.warn_free_mb):
+        return Check("disk", "ok", detail)
+    remedy = "Free some space, or back up and set storage.keep_runs."
+    return Check("disk", "fault" if free_mb < FULL_MB else "warning", detail, remedy)
+
+
+def clock() -> Check:
+    now = f"{host.wall_time().astimezone():%Y-%m-%d %H:%M %Z}"
+    if host.clock_synchronised():
+        return Check("clock", "ok", f"{now}, synchronised.")
+    return Check(
+        "clock",
+        "warning",
+        f"{now}, not synchronised: runs may carry the wrong date.",
+        "Connect the unit to a network (see `timedatectl`), or fit a real-time clock.",
+    )
+
+
+def power() -> Check:
+    low = board.under_voltage()
+    if low is None:
+        remedy = "Ask the firmware: `vcgencmd get_throttled` should give 0x0."
+        return Check("power", "warning", "This kernel does not report under-voltage.", remedy)
+    if low:
+        remedy = "Use the Pi's own power supply, and a separate one for heaters, pump and valves."
+        return Check("power", "fault", "The Pi reports under-voltage.", remedy)
+    return Check("power", "ok", "No under-voltage now.")

@@ -1,0 +1,128 @@
+"""The unit with no daemon: the self-test opens the rig itself. The caller holds the lock."""
+
+import time
+from contextlib import ExitStack
+from typing import Self
+
+from enose.core.clocks import SystemClock
+from enose.core.commands import Output
+from enose.core.config import Config
+from enose.core.devices import Display, PixelDisplay
+from enose.core.errors import EnoseError, RigError
+from enose.core.folder import StateFolder
+from enose.core.sampler import CLIMATE_FRESH_S, Sampler
+from enose.core.status import ClimateStatus, Problem, Status
+from enose.instrument.board import Board
+from enose.instrument.doctor.check import Check
+from enose.instrument.doctor.checks import DISPLAY_FAULT, NO_RIG, RIG_FAULT, examine
+from enose.instrument.models import Grader, Models
+from enose.instrument.readings import channel_readings
+from enose.instrument.rigs import Devices, open_devices
+from enose.instrument.upkeep import storage_problem
+from enose.store.store import Store
+
+BUTTON_POLL_S = 0.02
+GREETING = ("enose self-test", "Daemon is off")
+
+
+class Standalone:
+    """Holds the rig while it is entered as a context, and leaves every output off."""
+
+    def __init__(self, config: Config, folder: StateFolder, grader: Grader) -> None:
+        self.config, self._folder, self._grader = config, folder, grader
+        simulated = config.unit.rig == "simulated"
+        self._board = Board(Status(unit=config.unit.name, simulated=simulated, state="ready"))
+        self._clock = SystemClock()
+        self._devices: Devices | None = None
+        self._exit = ExitStack()
+
+    def __enter__(self) -> Self:
+        try:
+            self._devices = open_devices(self.config, self._folder, self._clock)
+        except EnoseError as error:
+            self._report(NO_RIG, error)
+        else:
+            self._exit.callback(self._devices.rig.close)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exit.close()
+
+    def status(self) -> Status:
+        """With a fresh reading."""
+        if not self._devices:
+            return self._board.status()
+        rig = self._devices.rig
+        try:
+            self._board.update(channels=channel_readings(rig, rig.read()))
+            self._report(RIG_FAULT, None)
+        except RigError as error:
+            self._board.update(channels=())
+            self._report(RIG_FAULT, error)
+        if air := rig.climate():
+            stale = air.age_s > CLIMATE_FRESH_S
+            self._board.update(climate=ClimateStatus(air.temperature_c, air.humidity_pct, stale))
+        return self._board.status()
+
+    def checks(self) -> list[Check]:
+        if self._devices and self._devices.display:
+            try:
+                _greet(self._devices.display)
+            except RigError as error:
+                self._report(DISPLAY_FAULT, error)
+        if self._folder.database.exists():
+            self._look_at_database()
+        return examine(self.config, self._folder, self.status())
+
+    def exercise(self, output: Output, duration_s: float) -> None:
+        assert self._devices
+        sampler = Sampler(self._devices.rig, self._clock, self.config.method)
+        try:
+            if output == "pump":
+                sampler.flow("air_valve")
+            else:
+                sampler.switch(output, True)
+            time.sleep(duration_s)
+        finally:
+            sampler.all_off()
+
+    def pressed_within(self, timeout_s: float) -> bool:
+        """A button that is down from the start is miswired, and does not count."""
+        assert self._devices
+        assert self._devices.button
+        was_up, deadline = False, time.monotonic() + timeout_s
+        while time.monotonic() < deadline:
+            down = self._devices.button.is_down()
+            if down and was_up:
+                return True
+            was_up = not down
+            time.sleep(BUTTON_POLL_S)
+        return False
+
+    def _look_at_database(self) -> None:
+        config = self.config
+        channels = (
+            self._devices.rig.channels if self._devices else [c.name for c in config.channels]
+        )
+        try:
+            with Store(self._folder.database) as store:
+                store.database.verify(thorough=False)
+                Models(config, channels, store, self._board, self._grader).refresh()
+        except EnoseError as error:
+            self._board.report("storage", storage_problem(error))
+
+    def _report(self, title: str, error: EnoseError | None) -> None:
+        self._board.report(title, Problem(title, error.cause, error.remedy) if error else None)
+
+
+def _greet(display: Display) -> None:
+    if not isinstance(display, PixelDisplay):
+        display.show_lines(GREETING)
+        return
+    from PIL import Image, ImageDraw
+
+    image = Image.new("1", (128, 64))
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 0, 127, 63), outline=1)  # the wrong model loses an edge of the frame
+    draw.multiline_text((64, 32), "\n".join(GREETING), fill=1, anchor="mm", align="center")
+    display.show_image(image)
