@@ -73,9 +73,9 @@ class PreviousModel(_Command, frozen=True):
 
 
 class Regrade(_Command, frozen=True):
-    """Add the active model's verdict to a stored run."""
+    """Add the active model's verdict to stored runs."""
 
-    run: int
+    runs: Annotated[tuple[int, ...], Meta(min_length=1)]
 
 
 class DefineReference(_Command, frozen=True):
@@ -91,6 +91,13 @@ class SetLimits(_Command, frozen=True):
     pass_grades: tuple[Text, ...] = ()
     min_score: Number | None = None
     max_score: Number | None = None
+
+    def summary(self) -> str:
+        parts = [f"grade {' or '.join(self.pass_grades)}"] if self.pass_grades else []
+        for words, bound in (("at least", self.min_score), ("at most", self.max_score)):
+            if bound is not None:
+                parts.append(f"score {words} {bound:g}")
+        return " and ".join(parts) or "none"
 
 
 class Replaced(_Command, frozen=True):

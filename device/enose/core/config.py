@@ -139,6 +139,7 @@ class WebTable(Table, frozen=True, kw_only=True):
 class QualityTable(Table, frozen=True, kw_only=True):
     reference_every_h: Annotated[float, Meta(gt=0, le=8760)] = 24
     tolerance_pct: Annotated[float, Meta(ge=1, le=50)] = 10
+    blank_pct: Annotated[float, Meta(gt=0, le=50)] = 5
 
 
 class ScheduleTable(Table, frozen=True, kw_only=True):

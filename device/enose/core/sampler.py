@@ -77,8 +77,9 @@ class Sampler:
         """The pump first. Every output is tried, whatever we believe of it and whichever fails."""
         with ExitStack() as last_first:
             last_first.callback(self.outputs_on.clear)
-            for output in (*VALVES, "pump"):
-                last_first.callback(self.rig.switch, output, False)
+            for valve in VALVES:
+                last_first.callback(self.rig.switch, valve, False)
+            last_first.callback(self.rig.switch, "pump", False)
 
     def next_tick_s(self) -> float:
         """One interval on; after a pause, now, so that no burst of readings catches up."""

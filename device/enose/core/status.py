@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 import msgspec
 
 from enose.core.commands import Command, Kind, Measure, Output, Reply
+from enose.core.errors import EnoseError
 from enose.core.verdict import Verdict
 
 State = Literal["warming", "ready", "purge", "baseline", "sample", "grading", "cleaning", "fault"]
@@ -22,6 +23,10 @@ class Problem(msgspec.Struct, frozen=True):
     severity: Literal["warning", "fault"] = "fault"
 
 
+def problem_of(title: str, error: EnoseError | None) -> Problem | None:
+    return Problem(title, error.cause, error.remedy) if error else None
+
+
 class Result(msgspec.Struct, frozen=True, kw_only=True):
     """How a run ended."""
 
@@ -37,6 +42,21 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     passed: bool | None = None
     """Against the limits, or for a blank or reference the check itself; None if neither applies."""
     saved: bool = True
+
+    def outcome_summary(self) -> str:
+        simulated = " [simulated]" if self.verdict.simulated else ""
+        passed = {True: "PASS", False: "FAIL", None: None}[self.passed]
+        if self.verdict.status == "invalid":
+            return self.verdict.summary() + simulated
+        if self.kind in ("blank", "reference"):
+            return f"{self.kind} {passed or 'recorded'}{simulated}"
+        if self.kind == "teach" and self.verdict.status == "ungraded":
+            return f"recorded for teaching{simulated}"
+        return self.verdict.summary() + (f": {passed}" if passed else "") + simulated
+
+    def summary(self) -> str:
+        number = f"Run {self.id}" if self.saved else "Unsaved run"
+        return f"{number}{f' ({self.sample})' if self.sample else ''}: {self.outcome_summary()}"
 
 
 class ChannelReading(msgspec.Struct, frozen=True):
@@ -132,6 +152,9 @@ class Unit(Protocol):
 
     def report(self, source: str, problem: Problem | None) -> None:
         """Raise or clear the problem of a part that the instrument does not own."""
+
+    def redraw(self) -> None:
+        """End every `wait` now."""
 
     def note_press(self) -> bool:
         """Count a press. False while the self-test is listening: the press must then do nothing."""
