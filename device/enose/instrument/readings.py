@@ -1,5 +1,6 @@
 """Live readings as the status shows them."""
 
+from collections.abc import Sequence
 from math import isnan
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from enose.core.circuit import RAIL_MARGIN, range_used, to_ohms
 from enose.core.rig import Rig
 from enose.core.run import Floats
-from enose.core.status import ChannelReading
+from enose.core.status import ChannelReading, Problem
 
 
 def channel_readings(rig: Rig, counts: Floats) -> tuple[ChannelReading, ...]:
@@ -28,3 +29,14 @@ def _reading(name: str, value: float, counts: float, used: float) -> ChannelRead
     return ChannelReading(
         name, value, counts, used, "ok" if used < 1 - RAIL_MARGIN else "saturated"
     )
+
+
+def channels_problem(channels: Sequence[ChannelReading]) -> Problem | None:
+    bad = [f"{c.name} is {c.condition}" for c in channels if c.condition in ("open", "saturated")]
+    remedy = "Check the sensor and its wiring; `enose watch` shows it live."
+    return Problem("Check sensor", f"{', '.join(bad)}.", remedy, "warning") if bad else None
+
+
+def climate_problem(silent: bool) -> Problem | None:
+    cause = "The climate sensor gives no readings, so runs are not compensated."
+    return Problem("No climate", cause, "Check its wiring.", "warning") if silent else None

@@ -1,0 +1,200 @@
+"""The thread that stores and grades, so that neither ever delays a reading."""
+
+import logging
+import queue
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from enose.core.climate import AirPoint
+from enose.core.commands import Measure
+from enose.core.errors import EnoseError
+from enose.core.recording import Recording, Setup
+from enose.core.records import Check, Judgement, Labels, Start
+from enose.core.run import Floats
+from enose.core.status import ModelStatus, Outcome, Result
+from enose.core.verdict import Verdict
+from enose.core.words import printable
+from enose.instrument.desk import Desk
+from enose.instrument.upkeep import Upkeep, storage_problem
+from enose.store.runs import Filing
+
+UPKEEP_EVERY_S = 10
+RESULTS_KEPT = 200
+UNSAVED_KEPT = 500
+log = logging.getLogger("enose")
+
+
+@dataclass(eq=False)
+class Entry:
+    """An accepted run. The control thread adds the rows, and the clerk the rest."""
+
+    ticket: int
+    job: Measure
+    start: Start
+    setup: Setup
+    model: ModelStatus | None
+    rows: list[Floats] = field(default_factory=list)
+    outcome: Outcome = "running"
+    judgement: Judgement | None = None
+    check: Check | None = None
+    id: int | None = None
+
+    def recording(self) -> Recording:
+        return Recording.of(self.setup, self.rows[:])
+
+
+class Clerk:
+    """All but `start` and `run` only queue work, and so return at once."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.results: dict[int, Result] = {}
+        """The latest, by ticket."""
+        self.upkeep = Upkeep(desk)
+        self._desk = desk
+        self._tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
+        self._unsaved: dict[Entry, None] = {}
+        self._left_over: list[int] | None = None
+
+    def start(self) -> None:
+        """Before the first run: read the database, and close the runs that a kill left open."""
+        self._attempt(self._take_over)
+        self._attempt(self.upkeep.do)
+        self._tasks.put(self._grade_left_over)
+
+    def run(self) -> None:
+        while True:
+            with suppress(queue.Empty):
+                if (task := self._tasks.get(timeout=UPKEEP_EVERY_S)) is None:
+                    break
+                self._attempt(task)
+            if self._tasks.empty():
+                self._attempt(self._catch_up)
+        self._attempt(self._desk.ledger.save)
+
+    def close(self) -> None:
+        self._tasks.put(None)
+
+    def opened(self, entry: Entry) -> None:
+        self._tasks.put(lambda: self._open(entry))
+
+    def sampled(self, entry: Entry, then: Callable[[], None]) -> None:
+        recording = entry.recording()
+        self._tasks.put(lambda: self._grade(entry, recording, then))
+
+    def cleaned(self, entry: Entry) -> None:
+        self._tasks.put(lambda: self._save(entry))
+
+    def voided(self, entry: Entry, outcome: Outcome, reason: str) -> None:
+        self._tasks.put(lambda: self._void(entry, outcome, reason))
+
+    def log_air(self, point: AirPoint) -> None:
+        self._tasks.put(lambda: self.upkeep.log_air(point))
+
+    def save_ledger(self) -> None:
+        self._tasks.put(self._desk.ledger.save)
+
+    def _attempt(self, task: Callable[[], object]) -> None:
+        try:
+            task()
+        except EnoseError as error:
+            self.upkeep.failed = True
+            self._desk.board.report("storage", storage_problem(error))
+
+    def _take_over(self) -> None:
+        runs = self._desk.store.runs
+        self._desk.refresh()
+        ours = {entry.start.uid for entry in self._unsaved}
+        left = [run for run in runs.awaiting_verdict() if run.uid not in ours]
+        for run in left:
+            if run.outcome != "complete":
+                reason = "The run was interrupted: the daemon or the power stopped. Repeat it."
+                void = Verdict("invalid", reason=reason, simulated=run.simulated)
+                runs.judge(run.id, Judgement(verdict=void))
+        self._left_over = [run.id for run in left if run.outcome == "complete"]
+
+    def _grade_left_over(self) -> None:
+        runs, model = self._desk.store.runs, self._desk.board.status().model
+        while self._left_over:
+            run = runs.get(self._left_over.pop(0))
+            data = runs.recording(run.id).run()
+            runs.judge(run.id, *self._desk.judge.judge(data, run.kind, model.id if model else None))
+
+    def _catch_up(self) -> None:
+        if self._left_over is None:
+            self._take_over()
+            self._grade_left_over()
+        self._file_unsaved()
+        self.upkeep.do()
+
+    def _open(self, entry: Entry) -> None:
+        if entry.model:
+            self._desk.models.grader.prepare(entry.model.id)
+        self._save(entry)
+        self._desk.ledger.save()
+
+    def _grade(self, entry: Entry, recording: Recording, then: Callable[[], None]) -> None:
+        entry.outcome = "complete"
+        self._save(entry)
+        model_id = entry.model.id if entry.model else None
+        entry.judgement, entry.check = self._desk.judge.judge(
+            recording.run(), entry.job.kind, model_id
+        )
+        self._save(entry)
+        if entry.check:
+            self._attempt(self._desk.quality.refresh)
+        self._publish(entry)
+        then()
+
+    def _void(self, entry: Entry, outcome: Outcome, reason: str) -> None:
+        verdict = Verdict("invalid", reason=reason, simulated=entry.setup.simulated)
+        entry.outcome = outcome
+        entry.judgement = Judgement(
+            verdict=verdict, quality=self._desk.board.status().quality.state
+        )
+        self._save(entry)
+        self._publish(entry)
+
+    def _save(self, entry: Entry) -> None:
+        """What the disk refuses waits in memory, and goes first when the disk works again."""
+        self._unsaved[entry] = None
+        if len(self._unsaved) > UNSAVED_KEPT:
+            del self._unsaved[next(iter(self._unsaved))]
+        self._attempt(self._file_unsaved)
+
+    def _file_unsaved(self) -> None:
+        if self._left_over is None:
+            self._take_over()
+        for entry in list(self._unsaved):
+            job = entry.job
+            labels = Labels(sample=job.sample, grade=job.grade, score=job.score)
+            filing = Filing(
+                entry.start, labels, entry.recording(), entry.outcome, entry.judgement, entry.check
+            )
+            entry.id = self._desk.store.runs.file(filing)
+            del self._unsaved[entry]
+            if (shown := self.results.get(entry.ticket)) and not shown.saved:
+                self.results[entry.ticket] = saved = replace(shown, id=entry.id, saved=True)
+                if self._desk.board.status().last is shown:
+                    self._desk.board.update(last=saved)
+
+    def _publish(self, entry: Entry) -> None:
+        assert entry.judgement
+        job = entry.job
+        result = Result(
+            id=entry.id,
+            ticket=entry.ticket,
+            kind=job.kind,
+            sample=job.sample,
+            taught=job.grade,
+            outcome=entry.outcome,
+            verdict=entry.judgement.verdict,
+            passed=entry.judgement.passed,
+            saved=entry not in self._unsaved,
+        )
+        self.results[entry.ticket] = result
+        self.results.pop(entry.ticket - RESULTS_KEPT, None)
+        self._desk.board.update(last=result)
+        log.info("%s", printable(result.summary()))

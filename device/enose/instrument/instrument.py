@@ -1,0 +1,187 @@
+"""The one command path: button, page, command line and MQTT all come through here."""
+
+import itertools
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol, Self, runtime_checkable
+
+from msgspec.structs import replace
+
+from enose import __version__
+from enose.core.commands import (
+    Command,
+    Exercise,
+    Kind,
+    Measure,
+    PowerOff,
+    Reply,
+    Simulate,
+    Stop,
+)
+from enose.core.config import Config
+from enose.core.errors import EnoseError
+from enose.core.recording import Recording, setup_of
+from enose.core.records import Start
+from enose.core.rig import Clock, Rig
+from enose.core.status import Problem, Result, Status
+from enose.instrument import host
+from enose.instrument.clerk import Clerk, Entry
+from enose.instrument.control import Control
+from enose.instrument.desk import Desk
+from enose.instrument.labelling import taught_sample
+from enose.instrument.models import Grader
+from enose.store.store import Store
+
+LISTEN_S = 2
+CLOSE_TIMEOUT_S = 10
+
+
+@runtime_checkable
+class Simulator(Protocol):
+    vials: tuple[str, ...]
+    faults: tuple[str, ...]
+
+    def simulate(self, vial: str | None, fault: str | None) -> None: ...
+
+
+class Instrument:
+    """Runs while it is entered as a context. Any thread may call its methods."""
+
+    def __init__(
+        self,
+        config: Config,
+        rig: Rig,
+        clock: Clock,
+        store: Store,
+        grader: Grader,
+        heartbeat: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.config, self.store = config, store
+        self.simulator = rig if isinstance(rig, Simulator) else None
+        self.desk = Desk(config, rig.channels, store, grader)
+        self._rig, self._board = rig, self.desk.board
+        self._clerk = Clerk(self.desk)
+        self._control = Control(self.desk, self._clerk, rig, clock, heartbeat, self._scheduled)
+        self._control_thread = threading.Thread(
+            target=self._control.run, name="control", daemon=True
+        )
+        self._clerk_thread = threading.Thread(target=self._clerk.run, name="clerk", daemon=True)
+        # Counted from the time, so that a ticket from before a restart matches nothing.
+        self._first_ticket = time.time_ns() // 1_000_000
+        self._tickets = itertools.count(self._first_ticket)
+        self._issued = -1
+        self._listening_until = 0.0
+
+    def __enter__(self) -> Self:
+        self._clerk.start()
+        self._control.start()
+        self._clerk_thread.start()
+        self._control_thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self.halt()
+        finally:
+            self._clerk.close()
+            self._clerk_thread.join(CLOSE_TIMEOUT_S)
+
+    def halt(self) -> None:
+        """Switch the outputs off and take no more runs."""
+        if self._control_thread.is_alive():
+            self._control.stop("interrupted")
+            self._control_thread.join(CLOSE_TIMEOUT_S)
+
+    def submit(self, command: Command) -> Reply:
+        match command:
+            case Measure():
+                try:
+                    return self._measure(command)
+                except EnoseError as error:
+                    self._board.notice(error.cause)
+                    raise
+            case Stop():
+                self._control.stop()
+                return Reply("Stopped. The pump and valves are off.")
+            case Exercise():
+                self._control.exercise(command)
+                return Reply(f"The {command.output} is on for {command.duration_s:g} s.")
+            case Simulate():
+                if not self.simulator:
+                    raise EnoseError("This unit is not simulated.", "Try `enose demo --serve`.")
+                self.simulator.simulate(command.vial, command.fault)
+                return Reply(f"Vial: {command.vial or 'by ID'}. Fault: {command.fault or 'none'}.")
+            case PowerOff():
+                self._control.stop()
+                if self.config.unit.rig != "hardware":
+                    raise EnoseError("Only a real unit shuts its computer down.", "Use Ctrl-C.")
+                host.power_off()
+                return Reply("Shutting down.")
+        return Reply(self.desk.do(command))
+
+    def status(self) -> Status:
+        return self._board.status()
+
+    def wait(self, revision: int, timeout_s: float) -> Status:
+        return self._board.wait(revision, timeout_s)
+
+    def report(self, source: str, problem: Problem | None) -> None:
+        self._board.report(source, problem)
+
+    def redraw(self) -> None:
+        self._board.update()
+
+    def recent(self, count: int) -> list[Result]:
+        return [run.result() for run in self.store.runs.newest(count)]
+
+    def result(self, ticket: int) -> Result | None:
+        """None until the run has its verdict."""
+        if not 0 <= ticket - self._first_ticket <= self._issued:
+            raise EnoseError("The daemon restarted during the run.", "Take it again.")
+        return self._clerk.results.get(ticket)
+
+    def live(self) -> Recording | None:
+        """The run being recorded, or else the last."""
+        entry = self._control.latest
+        return entry.recording() if entry else None
+
+    def listen_for_presses(self) -> None:
+        self._listening_until = time.monotonic() + LISTEN_S
+
+    def note_press(self) -> bool:
+        self._board.update(presses=self.status().presses + 1)
+        return time.monotonic() > self._listening_until
+
+    def _scheduled(self, kind: Kind) -> None:
+        with suppress(EnoseError):  # the status shows what keeps the unit from measuring
+            self._measure(Measure(kind))
+
+    def _measure(self, job: Measure) -> Reply:
+        labelled = job.grade is not None or job.score is not None
+        if labelled and job.kind == "measure":
+            job = replace(job, kind="teach")
+        if job.kind == "blank" and labelled:
+            raise EnoseError("A blank has no grade or score.", "Leave them out.")
+        if job.kind == "teach" and job.sample is None:
+            if job.grade is None:
+                raise EnoseError("A run to teach needs a grade or a sample ID.", "Give one.")
+            job = replace(job, sample=taught_sample(self.store.runs, job))
+        ledger = self.desk.ledger
+        start = Start(
+            uid=uuid.uuid4().hex,
+            started_at=host.wall_time().astimezone().isoformat(timespec="seconds"),
+            clock_synced=host.clock_synchronised(),
+            heater_h=ledger.hours.heater_h,
+            kind=job.kind,
+            rig=self.config.unit.rig,
+            burnt_in=ledger.burn_in_left_h() == 0,
+            software=__version__,
+        )
+        setup = setup_of(self._rig, self.config.method)
+        entry = Entry(next(self._tickets), job, start, setup, self.status().model)
+        self._issued = max(self._issued, entry.ticket - self._first_ticket)
+        self._control.accept(entry)
+        return Reply("The run has started.", entry.ticket)

@@ -1,0 +1,43 @@
+"""The rig that a configuration asks for. Nothing here falls back to another."""
+
+from typing import NamedTuple
+
+from enose.core.clocks import SystemClock, VirtualClock
+from enose.core.config import Config
+from enose.core.devices import Button, Buzzer, Display
+from enose.core.folder import StateFolder
+from enose.core.rig import Clock, Rig
+
+
+class Devices(NamedTuple):
+    """Closing the rig lets go of them all."""
+
+    rig: Rig
+    button: Button | None = None
+    buzzer: Buzzer | None = None
+    display: Display | None = None
+
+
+def clock_for(config: Config) -> Clock:
+    speed = 1 if config.unit.rig == "hardware" else config.simulator.speed
+    return SystemClock() if speed == 1 else VirtualClock(speed)
+
+
+def open_devices(config: Config, folder: StateFolder, clock: Clock) -> Devices:
+    if config.unit.rig == "hardware":
+        from enose.hardware.rig import open_hardware
+
+        hardware = open_hardware(config, folder)
+        return Devices(hardware.rig, hardware.button, hardware.buzzer, hardware.display)
+    if config.unit.rig == "simulated":
+        from enose.sim.rig import SimulatedRig
+
+        return Devices(SimulatedRig(config, clock))
+    from enose.formats.sheet import read_inputs
+    from enose.sim.replay import ReplayRig
+
+    return Devices(ReplayRig(read_inputs([folder.path / str(config.simulator.replay)])))
+
+
+def open_rig(config: Config, folder: StateFolder, clock: Clock) -> Rig:
+    return open_devices(config, folder, clock).rig

@@ -1,0 +1,29 @@
+"""When the unit takes runs by itself.
+
+The schedule goes by heater hours, which stand still while the unit is off and ignore the wall
+clock. So it survives restarts, and has nothing to catch up on after them.
+"""
+
+from enose.core.commands import Kind
+from enose.core.config import ScheduleTable
+from enose.instrument.ledger import Hours
+
+OVERDUE_RETRY_H = 1
+
+
+def take_due(schedule: ScheduleTable, hours: Hours, *, reference_overdue: bool) -> Kind | None:
+    """The run that is due now, checks first. It is then noted as taken."""
+    reference_h = schedule.reference_every_h
+    intervals_h: dict[Kind, float] = {
+        "reference": min(reference_h, OVERDUE_RETRY_H) if reference_overdue else reference_h,
+        "blank": schedule.blank_every_h,
+        "measure": schedule.measure_every_min / 60,
+    }
+    for kind, every_h in intervals_h.items():
+        late_h = hours.heater_h - hours.scheduled_h.get(kind, -every_h) - every_h
+        if every_h and late_h >= 0:
+            # A little lateness does not shift the series; more starts it afresh.
+            slot_h = hours.heater_h - (late_h if late_h < every_h / 10 else 0)
+            hours.scheduled_h = hours.scheduled_h | {kind: slot_h}
+            return kind
+    return None

@@ -1,0 +1,102 @@
+"""The clerk's rounds: disk space, retention, the wall clock, and what falls due."""
+
+import shutil
+import time
+
+from enose.core.climate import AirPoint
+from enose.core.errors import EnoseError
+from enose.core.status import ClimateStatus, Problem
+from enose.instrument import host
+from enose.instrument.desk import Desk
+from enose.store.database import StorageError
+
+CLOCK_JUMP_S = 60
+CLOCK_JUMP_SHOWN_S = 3600
+PRUNE_EVERY_S = 3600
+
+
+def storage_problem(error: EnoseError) -> Problem:
+    title = error.title if isinstance(error, StorageError) else "Storage error"
+    return Problem(title, error.cause, error.remedy)
+
+
+class Upkeep:
+    def __init__(self, desk: Desk) -> None:
+        self.failed = False
+        """A write has failed, and none has been seen to work since."""
+        self.air_covered = ClimateStatus()
+        self._desk = desk
+        self._clock_offset_s = self._offset_s()
+        self._jumped_at = self._pruned_at = float("-inf")
+        self._air_known = False
+
+    def do(self) -> None:
+        desk = self._desk
+        self._watch_clock()
+        self._watch_disk()
+        desk.quality.refresh()
+        if not self._air_known:
+            self._survey_air()
+        if self.failed:
+            desk.ledger.save()
+            self.failed = False
+            desk.board.report("storage", None)
+        desk.ledger.save_if_due()
+        self._prune()
+
+    def log_air(self, point: AirPoint) -> None:
+        self._desk.store.log_air(point)
+        self._air_known = False
+
+    def _survey_air(self) -> None:
+        count, *bounds = self._desk.store.air_covered()
+        if count:
+            coldest, warmest, driest, dampest = bounds
+            self.air_covered = ClimateStatus(
+                logged=int(count),
+                temperature_range_c=(coldest, warmest),
+                humidity_range_pct=(driest, dampest),
+            )
+        self._air_known = True
+
+    @staticmethod
+    def _offset_s() -> float:
+        return host.wall_time().timestamp() - time.monotonic()
+
+    def _watch_clock(self) -> None:
+        before_s, self._clock_offset_s = self._clock_offset_s, self._offset_s()
+        if abs(jump_s := self._clock_offset_s - before_s) > CLOCK_JUMP_S:
+            self._jumped_at = time.monotonic()
+            way = "forward" if jump_s > 0 else "back"
+            cause = f"The clock jumped {way} by {abs(jump_s) / 60:,.0f} min."
+            remedy = "Run numbers keep the true order. Check `timedatectl`."
+            self._desk.board.report("clock", Problem("Clock jumped", cause, remedy, "warning"))
+        elif time.monotonic() > self._jumped_at + CLOCK_JUMP_SHOWN_S:
+            self._desk.board.report("clock", None)
+
+    def _watch_disk(self) -> None:
+        desk, problem = self._desk, None
+        database = desk.store.database.path
+        try:
+            free_mb = shutil.disk_usage(database.parent).free / 1e6
+        except OSError as error:
+            raise EnoseError(f"{database.parent}: {error.strerror}.", "Check the card.") from None
+        if free_mb < desk.config.storage.warn_free_mb:
+            remedy = "Free some space, or back up and set storage.keep_runs."
+            problem = Problem("Disk nearly full", f"{free_mb:.0f} MB are left.", remedy, "warning")
+        desk.board.report("space", problem)
+        problem = None
+        if damaged := next(database.parent.glob(f"{database.stem}.damaged-*.db"), None):
+            cause = f"A damaged database was set aside as {damaged.name}."
+            remedy = "Use `enose restore`, then move that file out of the folder."
+            problem = Problem("Database damaged", cause, remedy)
+        desk.board.report("set aside", problem)
+
+    def _prune(self) -> None:
+        config, store = self._desk.config, self._desk.store
+        if config.storage.keep_runs and time.monotonic() > self._pruned_at + PRUNE_EVERY_S:
+            self._pruned_at = time.monotonic()
+            delivered = store.runs.last_verdict_id()
+            if config.mqtt:
+                delivered = store.setting("mqtt_delivered", int) or 0
+            store.runs.prune(config.storage.keep_runs, delivered)
