@@ -1,0 +1,28 @@
+"""Presses and holds from the polled level of a button."""
+
+from typing import Literal
+
+POLL_S = 0.03
+HOLD_S = 1.0
+Gesture = Literal["press", "hold"]
+
+
+class Gestures:
+    """A level counts once two polls agree on it, which outlasts the bounce of a contact."""
+
+    def __init__(self) -> None:
+        self._seen = True
+        self._down = True
+        self._down_since_s: float | None = None
+        """None also for a button that is down at the start, which must be let go first."""
+
+    def poll(self, down: bool, now_s: float) -> Gesture | None:
+        steady, self._seen = down == self._seen, down
+        since_s = self._down_since_s
+        if steady and down != self._down:
+            self._down, self._down_since_s = down, now_s if down else None
+            return "press" if not down and since_s is not None else None
+        if down and since_s is not None and now_s - since_s >= HOLD_S:
+            self._down_since_s = None
+            return "hold"
+        return None
