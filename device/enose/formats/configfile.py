@@ -1,11 +1,14 @@
 """Configuration files, and the profiles that new ones start from."""
 
+import re
 import tomllib
 from importlib.resources import files
 from pathlib import Path
 
 from enose.core.config import Config, parse_config
 from enose.core.errors import EnoseError
+from enose.core.folder import StateFolder
+from enose.formats.durable import write_durably
 
 
 def profile_text(profile: str) -> str:
@@ -31,3 +34,12 @@ def read_config(path: Path) -> Config:
         raise EnoseError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
     except EnoseError as error:
         raise EnoseError(f"{path}: {error.cause}", error.remedy) from None
+
+
+def write_profile(folder: StateFolder, profile: str, *, simulated: bool) -> None:
+    """Not readable by others, as a broker's password may go in it."""
+    text = profile_text(profile)
+    if simulated:
+        choice = 'rig = "simulated"  # or "hardware", or "replay"'
+        text = re.sub(r"^rig = .*", choice, text, flags=re.MULTILINE)
+    write_durably(folder.config, text.encode(), 0o660)

@@ -1,0 +1,24 @@
+"""The unit's rig-less commands, for when no daemon runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from enose.core.clocks import VirtualClock
+from enose.core.folder import StateFolder
+from enose.daemon.worker import WorkerGrader
+from enose.formats.configfile import read_config
+from enose.instrument.desk import Desk
+from enose.instrument.rigs import open_rig
+from enose.store.store import Store
+
+
+@contextmanager
+def open_desk(folder: StateFolder) -> Iterator[Desk]:
+    config = read_config(folder.config)
+    channels = tuple(channel.name for channel in config.channels)
+    if config.unit.rig == "replay":
+        channels = open_rig(config, folder, VirtualClock()).channels
+    with Store(folder.database) as store, WorkerGrader(folder, config) as grader:
+        desk = Desk(config, channels, store, grader)
+        desk.refresh()
+        yield desk

@@ -1,0 +1,182 @@
+"""The daemon's end of the model worker, which is started ahead of need and ended when idle."""
+
+import itertools
+import queue
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, Self, cast
+
+from enose.core.card import Card
+from enose.core.config import Config
+from enose.core.errors import EnoseError
+from enose.core.folder import StateFolder
+from enose.core.run import Run
+from enose.core.verdict import Verdict
+
+Answers = queue.SimpleQueue[tuple[str, Any]]
+
+
+class WorkerLost(EnoseError):
+    def __init__(self, how: str) -> None:
+        super().__init__(f"The model worker {how}.", "It is started afresh for the next run.")
+
+
+class _Process:
+    """One life of the worker. Only its own two threads touch the socket, so no caller can hang."""
+
+    def __init__(self, folder: StateFolder, idle_s: float) -> None:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            module = ["-P", "-m", "enose.learn.worker", str(folder.path), str(theirs.fileno())]
+            self.process = subprocess.Popen(
+                [sys.executable, *module],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+            )
+            self._connection = Connection(ours.detach())
+        self.alive = True
+        self.loaded: int | None = None
+        self._idle_s = idle_s
+        self._lock = threading.Lock()
+        self._numbers = itertools.count()
+        self._open: dict[int, Answers] = {}
+        self._requests: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._writer = threading.Thread(target=self._write, name="to worker", daemon=True)
+        self._reader = threading.Thread(target=self._read, name="from worker", daemon=True)
+        self._writer.start()
+        self._reader.start()
+
+    def ask(self, method: str, *arguments: object) -> Answers:
+        answers = Answers()
+        with self._lock:
+            if self.alive:
+                self._open[number := next(self._numbers)] = answers
+                self._requests.put((number, method, arguments))
+            else:
+                answers.put(("lost", None))
+        return answers
+
+    def end(self) -> None:
+        self.process.kill()
+        self._reader.join()
+
+    def _write(self) -> None:
+        with suppress(OSError):
+            while request := self._requests.get():
+                self._connection.send(request)
+
+    def _read(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                if self._connection.poll(self._idle_s):
+                    number, kind, value = self._connection.recv()
+                    with self._lock:
+                        answers = (
+                            self._open[number] if kind == "progress" else self._open.pop(number)
+                        )
+                    answers.put((kind, value))
+                elif not self._open:
+                    break
+        with self._lock:
+            self.alive = False
+            for answers in self._open.values():
+                answers.put(("lost", None))
+        self.process.kill()
+        self.process.wait()
+        self._requests.put(None)
+        self._writer.join()
+        self._connection.close()
+
+
+class WorkerGrader:
+    """The limits are wide, to allow for the slow cores of a Pi Zero 2 W."""
+
+    def __init__(
+        self,
+        folder: StateFolder,
+        config: Config,
+        *,
+        idle_s: float = 300,
+        grade_limit_s: float = 15,
+        load_limit_s: float = 180,
+        training_step_limit_s: float = 1200,
+    ) -> None:
+        self._folder, self._grades = folder, config.unit.grades
+        # It must outlast the wait between a press and the end of that run's sample phase.
+        self._idle_s = idle_s * max(1, config.method.sample_s / 200)
+        self._grade_limit_s, self._load_limit_s = grade_limit_s, load_limit_s
+        self._training_step_limit_s = training_step_limit_s
+        self._lock = threading.Lock()
+        self.worker: _Process | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.worker:
+            self.worker.end()
+
+    def prepare(self, model_id: int) -> None:
+        with suppress(WorkerLost):
+            self._worker().ask("load", model_id)
+
+    def load(self, model_id: int) -> None:
+        self._call(self._load_limit_s, "load", model_id)
+
+    def inspect(self, data: bytes, trusted: bool) -> Card:
+        return cast(Card, self._call(self._load_limit_s, "inspect", data, trusted))
+
+    def grade(self, model_id: int, run: Run) -> Verdict:
+        try:
+            return self._grade(model_id, run)
+        except WorkerLost:
+            return self._grade(model_id, run)
+
+    def _grade(self, model_id: int, run: Run) -> Verdict:
+        worker = self._worker()
+        limit_s = self._grade_limit_s if worker.loaded == model_id else self._load_limit_s
+        verdict: Verdict = self._call(limit_s, "grade", model_id, run)
+        worker.loaded = model_id
+        return verdict
+
+    def train(self, name: str, progress: Callable[[float, str], None]) -> tuple[Card, bytes]:
+        limit_s = self._training_step_limit_s
+        trained = self._call(limit_s, "train", name, self._grades, progress=progress)
+        return cast(tuple[Card, bytes], trained)
+
+    def _worker(self) -> _Process:
+        with self._lock:
+            if not self.worker or not self.worker.alive:
+                try:
+                    self.worker = _Process(self._folder, self._idle_s)
+                except OSError as error:
+                    raise WorkerLost(f"cannot start: {error.strerror}") from None
+            return self.worker
+
+    def _call(
+        self,
+        limit_s: float,
+        method: str,
+        *arguments: object,
+        progress: Callable[[float, str], None] = lambda *_: None,
+    ) -> Any:
+        worker = self._worker()
+        answers = worker.ask(method, *arguments)
+        try:
+            while (answer := answers.get(timeout=limit_s))[0] == "progress":
+                progress(*answer[1])
+        except queue.Empty:
+            worker.end()
+            raise WorkerLost(f"did not answer within {limit_s:g} s") from None
+        kind, value = answer
+        if kind == "lost":
+            raise WorkerLost("died, perhaps for lack of memory")
+        if kind == "failed":
+            raise EnoseError(*value)
+        return value
