@@ -105,6 +105,32 @@ class Runs:
         where = _WITH_LABELS.format("sample = ?1 COLLATE NOCASE") + " AND sample = ?1"
         return self._select(where, [sample])
 
+    def search(self, text: str, limit: int, after: int, before: int) -> list[StoredRun]:
+        """Like `newest`, but between two run numbers, which bounds the time that it takes."""
+        where = """runs.id > ?1 AND runs.id < ?2 AND (instr(lower(sample), lower(?3))
+            OR ?3 COLLATE NOCASE IN (kind, grade, json_extract(verdict, '$.status')))"""
+        return self._select(where, [after, before, text], f"DESC LIMIT {limit:d}")
+
+    def ever_of_sample(self, sample: str, limit: int) -> list[StoredRun]:
+        """The latest runs to be given this sample ID, oldest first, whatever they bear now."""
+        where = """runs.id IN (SELECT DISTINCT run_id FROM labels
+            WHERE sample = ?1 COLLATE NOCASE AND sample = ?1 ORDER BY id DESC LIMIT ?2)"""
+        return self._select(where, [sample, limit])
+
+    def nearest_check(self, run_id: int, kind: str, *, later: bool) -> Check | None:
+        """The first check after a run, or else the last one up to and including it."""
+        side = "> ? ORDER BY run_id" if later else "<= ? ORDER BY run_id DESC"
+        query = f"""SELECT checks.*, started_at, heater_h FROM checks CROSS JOIN runs ON id = run_id
+            WHERE checks.kind = ? AND run_id {side} LIMIT 1"""
+        with self._database.reading() as db:
+            return next((record(row, Check) for row in db.execute(query, [kind, run_id])), None)
+
+    def setup_json(self, run_id: int) -> str:
+        """A `Setup`, without the cost of the readings."""
+        query = "SELECT json FROM runs JOIN setups ON setups.id = setup_id WHERE runs.id = ?"
+        with self._database.reading() as db:
+            return str(db.execute(query, [run_id]).fetchone()[0])
+
     def labelled(self) -> list[StoredRun]:
         return self._select(_WITH_LABELS.format(_TAUGHT))
 
