@@ -1,48 +1,211 @@
 """Train a model, grade files with it, and calibrate it."""
 
+import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from enose.cli.common import json_option, print_json
+from enose.cli.common import json_option, note, print_json, state_folder
+from enose.core.errors import EnoseError
+
+if TYPE_CHECKING:
+    from enose.core.verdict import Verdict
+    from enose.learn.model import TrainedModel
+
+T = TypeVar("T")
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_out_option = click.option(
+    "--out", type=_FILE, required=True, help="The model file to write, such as fish.enose."
+)
+_model_option = click.option(
+    "--model", "model_path", type=_FILE, required=True, help="A file from `enose train`."
+)
+_grade_option = click.option("--grade", metavar="COL", help="The column of grades, if not `grade`.")
+_score_option = click.option("--score", metavar="COL", help="The column of scores, if not `score`.")
+
+
+def _load(path: Path, loader: Callable[[bytes], T]) -> T:
+    from enose.formats.limits import require_within
+    from enose.learn.modelfile import MAX_BYTES
+
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    require_within(path.name, len(data), MAX_BYTES, "bytes")
+    try:
+        return loader(data)
+    except EnoseError as error:
+        raise EnoseError(f"{path}: {error.cause}", error.remedy) from None
+
+
+def _require_replaceable(out: Path) -> None:
+    """A slip in --out must not cost a sheet or a run."""
+    from enose.learn.modelfile import MAGIC
+
+    if out.exists():
+        with out.open("rb") as file:
+            if not MAGIC.startswith(file.read(len(MAGIC))) or not out.is_file():
+                raise EnoseError(f"{out} exists and is not a model.", "Give --out another name.")
+
+
+def _save(model: "TrainedModel", out: Path) -> None:
+    from enose.formats.durable import write_durably
+    from enose.learn.modelfile import model_bytes
+
+    write_durably(out, model_bytes(model))
+
+
+def _show_step(fraction: float, message: str) -> None:
+    """One line that rewrites itself, on a terminal only."""
+    if sys.stderr.isatty():
+        step = f"{fraction:4.0%} {message}" if fraction < 1 else ""
+        click.echo(f"\x1b[K{step}\r", nl=False, err=True)
 
 
 @click.command()
-@click.argument("sheet", type=_FILE)
-@click.option("--out", type=_FILE, required=True)
+@click.argument("sheet", type=_FILE, required=False)
+@_out_option
+@_grade_option
+@_score_option
+@click.option("--ignore", metavar="COL", multiple=True, help="Drop a feature table's column.")
+@click.option("--order", metavar="A,B,C", help="The grades in order. Numbers order themselves.")
+@click.option(
+    "--recipe",
+    default="default",
+    metavar="NAME",
+    help="One of the papers' models, as FEATURES/REDUCTION/MODEL: all/pls/svm, RSAV/pca/forest...",
+)
+@click.option("--full-length", is_flag=True, help="Read all the sample phase: no early answer.")
 @json_option
-def train_command(sheet: Path, out: Path, as_json: bool) -> None:
-    """Train a model on a sheet, or on the unit's labelled runs."""
+def train_command(
+    sheet: Path | None,
+    out: Path,
+    grade: str | None,
+    score: str | None,
+    ignore: tuple[str, ...],
+    order: str | None,
+    recipe: str,
+    full_length: bool,
+    as_json: bool,
+) -> None:
+    """Train and validate a model, and print its card.
+
+    Learns the grades, scores or both of a sheet or feature table, or without SHEET those of the
+    unit's own labelled runs.
+    """
+    if sheet is None and (grade or score or ignore):
+        raise click.UsageError("--grade, --score and --ignore name columns of a SHEET.")
+
     from enose.core.card import card_text
-    from enose.formats.durable import write_durably
     from enose.formats.sheet import read_sheet
-    from enose.learn.modelfile import model_bytes
     from enose.learn.training import train
 
-    model = train(read_sheet(sheet), name=out.stem)
-    write_durably(out, model_bytes(model))
+    _require_replaceable(out)
+    ranked = order.split(",") if order else None
+    if sheet:
+        examples, law = read_sheet(sheet, grade=grade, score=score, ignore=ignore), None
+    else:
+        from enose.cli.stored import unit_examples
+
+        examples, law = unit_examples(state_folder())
+        ranked = ranked or _unit_order({example.grade for example in examples} - {None})
+    try:
+        model = train(
+            examples,
+            name=out.stem,
+            recipe=recipe,
+            order=ranked,
+            law=law,
+            progress=_show_step,
+            early=not full_length,
+        )
+    finally:
+        _show_step(1, "")
+    _save(model, out)
     if as_json:
         print_json(model.card)
     else:
         click.echo(card_text(model.card))
+        note(f"\nWrote {out}.")
+
+
+def _unit_order(taught: set[str | None]) -> list[str] | None:
+    from enose.formats.configfile import read_config
+
+    path = state_folder().config
+    grades = read_config(path).unit.grades if path.exists() else ()
+    return list(grades) if taught <= set(grades) else None
 
 
 @click.command()
-@click.argument("paths", type=_FILE, nargs=-1, required=True)
-@click.option("--model", "model_path", type=_FILE, required=True)
+@click.argument("paths", metavar="SHEET...", type=_FILE, nargs=-1, required=True)
+@_model_option
+@click.option("--trust", is_flag=True, help="Accept your own joblib pipeline. This runs its code.")
 @json_option
-def grade_command(paths: tuple[Path, ...], model_path: Path, as_json: bool) -> None:
-    """Grade sheets or run files with a model."""
-    from enose.formats.sheet import read_inputs
+def grade_command(paths: tuple[Path, ...], model_path: Path, trust: bool, as_json: bool) -> None:
+    """Grade sheets, feature tables or run files with a model."""
+    import msgspec
+
+    from enose.formats.sheet import each_input
     from enose.learn.modelfile import load_model
 
-    model = load_model(model_path.read_bytes())
-    print_json([model.grade(example.data) for example in read_inputs(paths)])
+    model = _load(model_path, lambda data: load_model(data, trust=trust))
+    graded = [(example.name, model.grade(example.data)) for example in each_input(paths)]
+    if as_json:
+        print_json([{"name": name, **msgspec.structs.asdict(verdict)} for name, verdict in graded])
+    else:
+        click.echo(_table(graded))
+
+
+def _table(graded: list[tuple[str, "Verdict"]]) -> str:
+    from collections import Counter
+
+    from enose.core.card import aligned
+
+    rows = [(name, verdict.summary() + _guess(verdict)) for name, verdict in graded]
+    counts = Counter(verdict.status for _, verdict in graded)
+    total = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+    mark = " SIMULATED" if any(verdict.simulated for _, verdict in graded) else ""
+    return "\n".join([*aligned([("run", "verdict"), *rows]), f"\n{total}.{mark}"])
+
+
+def _guess(verdict: "Verdict") -> str:
+    unsure = verdict.status in ("borderline", "unknown")
+    return f" (best guess {verdict.best_guess})" if unsure else ""
 
 
 @click.command()
-def calibrate_command() -> None:
-    """Update a model from a few references."""
-    raise click.UsageError("Not built yet.")
+@click.argument("sheet", type=_FILE)
+@_model_option
+@_out_option
+@_grade_option
+@_score_option
+@json_option
+def calibrate_command(
+    sheet: Path, model_path: Path, out: Path, grade: str | None, score: str | None, as_json: bool
+) -> None:
+    """Repair a model with a few references of known grade or score.
+
+    Use it after drift, a replaced sensor or a move to another unit. One reference of each grade
+    is a good start. Earlier references are kept.
+    """
+    from enose.core.card import calibration_section, section_text
+    from enose.core.words import printable
+    from enose.formats.sheet import read_sheet
+    from enose.learn.calibration import calibrate
+    from enose.learn.modelfile import load_trained
+
+    _require_replaceable(out)
+    model = _load(model_path, load_trained)
+    model, left_out = calibrate(model, read_sheet(sheet, grade=grade, score=score))
+    _save(model, out)
+    for row in left_out:
+        note(printable(f"Left out {row.run}: {row.reason}"))
+    done = model.card.calibrations
+    if as_json:
+        print_json(done[-1])
+    else:
+        click.echo(section_text(calibration_section(done[-1], len(done))))
+        note(f"\nWrote {out}.")

@@ -34,10 +34,15 @@ def defects(run: Run, channels: Sequence[str]) -> dict[str, Defect]:
 def require_sound(
     run: Run, channels: Sequence[str], usual: Collection[tuple[str, Defect]] = ()
 ) -> None:
-    """Raise `FaultyRun` for any defect but the `usual` ones, naming the channels."""
+    """Raise `FaultyRun` for any defect but the `usual` ones, naming the channels.
+
+    It is never usual for every channel to be flat.
+    """
+    found = defects(run, channels)
+    dead = list(found.values()).count("flat") == len(channels)
     groups: dict[Defect, list[str]] = {}
-    for name, defect in defects(run, channels).items():
-        if (name, defect) not in usual:
+    for name, defect in found.items():
+        if dead or (name, defect) not in usual:
             groups.setdefault(defect, []).append(name)
     if groups:
         raise FaultyRun(

@@ -61,6 +61,12 @@ def columns_of(run: Run, channels: Sequence[str]) -> list[int]:
     return [places[name.casefold()] for name in channels]
 
 
+def _lost(steps: Floats) -> float:
+    """The share of the time that lies in gaps. An uneven rate alone loses next to nothing."""
+    long_step = np.sort(steps)[3 * (len(steps) - 1) // 4]
+    return float(np.maximum(steps - 2 * long_step, 0).sum() / steps.sum())
+
+
 def curves(run: Run, channels: Sequence[str] | None = None) -> Curves:
     """Cut out baseline and sample, on an even time step, and fill small gaps."""
     channels = tuple(channels or run.channels)
@@ -76,9 +82,8 @@ def curves(run: Run, channels: Sequence[str] | None = None) -> Curves:
     interval_s = float(np.median(steps))
     if steps.min() <= 0:
         raise FaultyRun("time_s does not rise through the sample phase.", "Keep one run a file.")
-    count = round((time_s[-1] - time_s[0]) / interval_s) + 1
     present = ~np.isnan(sample)
-    sparse = present.sum(axis=0) < (1 - MAX_MISSING) * count
+    sparse = present.mean(axis=0) * (1 - _lost(steps)) < 1 - MAX_MISSING
     if len(baseline):
         sparse |= np.isnan(baseline).all(axis=0)
     if sparse.any():
@@ -87,7 +92,8 @@ def curves(run: Run, channels: Sequence[str] | None = None) -> Curves:
             "Check the wiring and repeat the run.",
         )
     if not present.all() or np.ptp(steps) > 0.01 * interval_s:
-        grid = time_s[0] + interval_s * np.arange(count)
+        interval_s = max(interval_s, float(steps.mean()) / 4)  # readings may come in bursts
+        grid = time_s[0] + interval_s * np.arange(round(np.ptp(time_s) / interval_s) + 1)
         sample = np.column_stack(
             [np.interp(grid, time_s[ok], x[ok]) for x, ok in zip(sample.T, present.T, strict=True)]
         )

@@ -1,66 +1,147 @@
 """A fitted model, and its verdict on a run."""
 
-from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 
 from enose.core.card import Card
 from enose.core.checks import require_sound
-from enose.core.errors import EnoseError
-from enose.core.response import FaultyRun, curves
+from enose.core.response import FaultyRun
 from enose.core.run import FeatureRow, Floats, Run, Unreadable
-from enose.core.verdict import Verdict
+from enose.core.verdict import Verdict, VerdictStatus
+from enose.learn.confidence import Spread, Sureness
+from enose.learn.intake import Intake, Readings, climate_of, cut, read, require_suited, strengths
+from enose.learn.labels import Labels, Task
+from enose.learn.novelty import Bounds, Neighbours
+from enose.learn.predictors import Problem, Setting, fit, view_of
+
+SCORE_REACH = 0.2
+"""How far beyond the taught scores an answer may lie, as a share of their range."""
+
+NO_SAMPLE = "No response above clean air. Check the vial, tubing and pump."
+
+Refusal = tuple[VerdictStatus, str]
 
 
-def read(
-    data: Run | FeatureRow | Unreadable, channels: tuple[str, ...], window_s: float | None
-) -> Floats:
-    """The log response in eight growing time bins, or a feature table's row."""
-    if isinstance(data, Unreadable):
-        raise FaultyRun(data.reason, "")
-    if isinstance(data, FeatureRow) != (window_s is None):
-        raise FaultyRun("Runs and feature tables cannot stand in for each other.", "")
-    if isinstance(data, FeatureRow):
-        row = np.array([data.values.get(name, np.nan) for name in channels])
-        if np.isnan(row).any():
-            raise FaultyRun("A feature is missing.", "Fill it in.")
-        return row
-    require_sound(data, channels)
-    cut = curves(data, channels)
-    count = round((window_s or 0) / cut.interval_s)
-    if len(cut.sample) < count:
-        raise FaultyRun("The run is cut short.", "Repeat it.")
-    signal = np.log(np.maximum(cut.response()[:count] + 1, 1e-3))
-    edges = np.geomspace(1, count, 9)
-    return np.concatenate(
-        [signal[int(edges[i]) - 1 : int(edges[i + 1]) + 1].mean(axis=0) for i in range(8)]
-    )
+class Model(Protocol):
+    @property
+    def card(self) -> Card: ...
+
+    def grade(self, data: Run | FeatureRow | Unreadable) -> Verdict:
+        """Bad data gets a refusal, never an exception."""
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
-    card: Card
-    rows: Floats
-    targets: Floats
-    """One column a grade, then the score if there is one."""
+def require_same_world(card: Card, run: Run) -> None:
+    """Only a stored run has a method, so only then is it known to be from hardware."""
+    if card.simulated and run.method and not run.simulated:
+        raise FaultyRun(
+            "The model was taught simulated runs, and this one is real.",
+            "Teach a model on this unit's own runs.",
+        )
+
+
+class Rules(msgspec.Struct, frozen=True, kw_only=True):
+    """All that training chose."""
+
+    intake: Intake
+    settings: dict[Task, Setting]
+    sureness: Sureness | None
+    spread: Spread | None
+    bounds: Bounds
+
+
+class Taught(NamedTuple):
+    readings: Readings
+    labels: Labels
+    weights: Floats
+    """1, or more for the references of a calibration."""
+
+
+class TrainedModel:
+    """The same card, rules and taught runs always give the same model."""
+
+    def __init__(self, card: Card, rules: Rules, taught: Taught) -> None:
+        self.card, self.rules, self.taught = card, rules, taught
+        readings, labels, weights = taught
+        names = {setting.view for setting in rules.settings.values()}
+        self._views = {name: view_of(name, readings) for name in names}
+        rows = {name: view(readings) for name, view in self._views.items()}
+        self._predictors = {}
+        for task, setting in rules.settings.items():
+            has = labels.has(task)
+            problem = Problem(task, labels.take(has), len(card.grades))
+            self._predictors[task] = fit(setting, rows[setting.view][has], problem, weights[has])
+        self.neighbours = Neighbours(readings, labels.grades, weights)
+
+    def outputs(self, readings: Readings) -> dict[Task, Floats]:
+        rows = {name: view(readings) for name, view in self._views.items()}
+        return {
+            task: self._predictors[task](rows[setting.view])
+            for task, setting in self.rules.settings.items()
+        }
 
     def grade(self, data: Run | FeatureRow | Unreadable) -> Verdict:
         simulated = self.card.simulated or (isinstance(data, Run) and data.simulated)
         try:
-            row = read(data, self.card.channels, self.card.window_s)
-        except EnoseError as error:
+            if isinstance(data, Run):
+                require_same_world(self.card, data)
+            readings = read(data, self.rules.intake)
+        except FaultyRun as error:
             return Verdict("invalid", reason=str(error).strip(), simulated=simulated)
-        if np.abs(row).max() < 0.3 * np.abs(self.rows).max(axis=1).min():
-            return Verdict("no_sample", reason="No response above clean air.", simulated=simulated)
-        answer = ridge(self.rows, self.targets, row[None])[0]
-        grades = self.card.grades
-        grade = grades[int(answer[: len(grades)].argmax())] if grades else None
-        score = float(answer[-1]) if len(answer) > len(grades) else None
-        return Verdict("ok", grade, grade or score, score=score, simulated=simulated)
+        verdict, doubt = self._answer(readings, simulated)
+        refusal = (
+            (isinstance(data, Run) and self._unfit(data, readings))
+            or self._unfamiliar(readings)
+            or doubt
+        )
+        return verdict.refused(*refusal) if refusal else verdict
 
+    def _answer(self, readings: Readings, simulated: bool) -> tuple[Verdict, Refusal | None]:
+        outputs = self.outputs(readings)
+        if not all(np.isfinite(values).all() for values in outputs.values()):
+            return Verdict("invalid", simulated=simulated), ("invalid", "The values are too large.")
+        grade = confidence = score = interval = None
+        doubt: Refusal | None = None
+        if sureness := self.rules.sureness:
+            first, second = np.argsort(-outputs["grade"][0], kind="stable")[:2]
+            sure = float(sureness.confidence(outputs["grade"])[0])
+            grade, confidence = self.card.grades[first], round(min(sure, 0.999), 3)
+            if sure < sureness.needed:
+                pair = " and ".join(self.card.grades[i] for i in sorted((first, second)))
+                doubt = "borderline", f"Between {pair}. Repeat with a fresh vial."
+        if spread := self.rules.spread:
+            estimate, (low, high) = float(outputs["score"][0, 0]), spread.scores
+            half = spread.half_width(estimate)
+            score, *ends = (float(f"{estimate + step:.5g}") for step in (0, -half, half))
+            interval = ends[0], ends[1]
+            if abs(estimate - (low + high) / 2) > (0.5 + SCORE_REACH) * (high - low):
+                doubt = "unknown", f"The score lies well outside the taught {low:g} to {high:g}."
+            elif not sureness and 2 * half > 0.9 * (high - low):
+                doubt = "borderline", "The score is too uncertain to be of use. Teach more samples."
+        guess = score if grade is None else grade
+        return Verdict("ok", grade, guess, confidence, score, interval, None, simulated), doubt
 
-def ridge(rows: Floats, targets: Floats, new: Floats) -> Floats:
-    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-12
-    x, middle = (rows - mean) / spread, targets.mean(axis=0)
-    weights = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ (targets - middle))
-    return np.asarray((new - mean) / spread @ weights + middle)
+    def _unfit(self, run: Run, readings: Readings) -> Refusal | None:
+        """What the run itself shows, whatever odour it holds."""
+        intake, bounds = self.rules.intake, self.rules.bounds
+        strength = float(strengths(readings.signals)[0])
+        empty = strength < bounds.empty_below
+        try:
+            require_suited(run, intake)
+            window = cut(run, intake.window_s or 0)
+            usual = intake.usual
+            if empty:  # clean air may well leave a coarse channel flat
+                usual += tuple((name, "flat") for name in intake.channels)
+            require_sound(window, intake.channels, usual)
+        except FaultyRun as error:
+            return "invalid", str(error)
+        if empty:
+            return "no_sample", NO_SAMPLE
+        reason = bounds.odd_strength(strength) or bounds.odd_climate(climate_of(run))
+        return ("unknown", reason) if reason else None
+
+    def _unfamiliar(self, readings: Readings) -> Refusal | None:
+        if self.neighbours.distances(readings)[0] <= self.rules.bounds.distance:
+            return None
+        return "unknown", "Unlike anything taught. If the sample is a usual one, calibrate."

@@ -1,16 +1,28 @@
-"""From labelled examples to a validated model."""
+"""From labelled examples to a validated model and its card."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 
+import msgspec
 import numpy as np
 
-from enose.core.card import Card
+from enose.core.card import Card, Leakage, LeftOut, headline_of
 from enose.core.climate import ClimateLaw
 from enose.core.errors import EnoseError
-from enose.core.response import curves
-from enose.core.run import Example, FeatureRow, Run
-from enose.learn.model import Model, read, ridge
+from enose.core.features import column_names
+from enose.core.response import FaultyRun
+from enose.core.run import Example, Run
+from enose.learn.choice import MIN_RUNS_FOR_EARLY, Trial, Trials, choose, losses, windows
+from enose.learn.confidence import fit_spread, fit_sureness
+from enose.learn.control import controls
+from enose.learn.intake import Intake, Readings, climate_of, cut, read, require_suited, stacked
+from enose.learn.labels import Labels, Task, labels_of
+from enose.learn.lessons import Lessons, prepare, with_defects_of
+from enose.learn.model import Rules, Taught, TrainedModel
+from enose.learn.novelty import bounds_of, distance_limit, held_out_distances
+from enose.learn.predictors import Problem, Setting, candidates, held_out, view_of
+from enose.learn.validation import answers_of, grading_of, scoring_of, suspects_of
+
+Progress = Callable[[float, str], None]
 
 
 def train(
@@ -20,41 +32,188 @@ def train(
     recipe: str = "default",
     order: Sequence[str] | None = None,
     law: ClimateLaw | None = None,
-    progress: Callable[[float, str], None] | None = None,
-) -> Model:
-    labelled = [e for e in examples if e.grade is not None or e.score is not None]
-    channels: tuple[str, ...] = ()
-    durations = []
-    for example in labelled:
-        if isinstance(example.data, FeatureRow):
-            channels = channels or tuple(example.data.values)
-        elif isinstance(example.data, Run):
-            channels = channels or example.data.channels
-            with suppress(EnoseError):
-                durations.append(curves(example.data).duration_s)
-    window_s = float(np.median(durations)) if durations else None
-    used, found = [], []
-    for example in labelled:
-        with suppress(EnoseError):
-            found.append(read(example.data, channels, window_s))
-            used.append(example)
-    grades = tuple(order or sorted({e.grade for e in used if e.grade is not None}))
-    if len(used) < 4 or len(grades) == 1:
-        raise EnoseError("There is too little to learn from.", "Label more runs and grades.")
-    columns = [[float(e.grade == grade) for e in used] for grade in grades]
-    if all(e.score is not None for e in used):
-        columns.append([e.score or 0.0 for e in used])
-    rows, targets = np.array(found), np.array(columns).T
-    guess = np.empty_like(targets)
-    for fold in range(4):
-        out = np.arange(len(used)) % 4 == fold
-        guess[out] = ridge(rows[~out], targets[~out], rows[out])
+    progress: Progress | None = None,
+    early: bool = True,
+) -> TrainedModel:
+    """`order` ranks the grades. Without `early` the model reads the whole sample phase."""
+    progress = progress or (lambda *_: None)
+    progress(0, "Checking the runs")
+    recipe = "" if recipe.casefold() == "default" else recipe
+    absolute = recipe.casefold().strip().endswith("/absolute") if recipe else None
+    lessons, full = prepare(examples, law, absolute)
+    grades, ordered = _grades(lessons.examples, order)
+    labels, design = labels_of(lessons.examples, grades)
+    settings = _settings(lessons, full, labels, recipe)
+
+    intakes = [full]
+    if full.window_s and early and not recipe and len(lessons.examples) >= MIN_RUNS_FOR_EARLY:
+        lengths = windows(full.window_s, full.interval_s)
+        intakes = [msgspec.structs.replace(full, window_s=length) for length in lengths]
+    by_window = []
+    for place, intake in enumerate(intakes):
+        step = f"Validating on {intake.window_s:.4g} s of gas" if intake.window_s else "Validating"
+        progress(0.1 + 0.7 * place / len(intakes), step)
+        by_window.append(_try(lessons, intake, labels, settings, len(grades)))
+
+    progress(0.8, "Setting the limits of a grade")
+    place, choice = choose(by_window, labels, np.ones(len(labels.folds), bool))
+    intake, answers = intakes[place], answers_of(by_window, labels)
+    used, readings, left_out = _read_all(lessons.examples, intake)
+    kept = [example for example, use in zip(lessons.examples, used, strict=True) if use]
+    runs = [example.data for example in kept if isinstance(example.data, Run)]
+    taught = Taught(readings, labels.take(used), np.ones(len(kept)))
+    distances = held_out_distances(readings, taught.labels)
+    familiar = np.ones(len(used), bool)
+    familiar[used] = distances <= (limit := distance_limit(distances))
+
+    sureness = spread = grading = scoring = None
+    if trial := choice.get("grade"):
+        rows = ~np.isnan(trial.losses)
+        sureness = fit_sureness(trial.outputs[rows], labels.grades[rows])
+        grading = grading_of(answers, labels, familiar, len(grades), str(trial.setting))
+    if trial := choice.get("score"):
+        rows = ~np.isnan(trial.losses)
+        spread = fit_spread(trial.outputs[rows, 0], labels.scores[rows])
+        scoring = scoring_of(answers, labels, sum(spread.half_widths) / 2, str(trial.setting))
+    climates = np.array([climate_of(run) for run in runs]).reshape(-1, 2)
+    rules = Rules(
+        intake=with_defects_of(intake, [cut(run, intake.window_s or 0) for run in runs]),
+        settings={task: trial.setting for task, trial in choice.items()},
+        sureness=sureness,
+        spread=spread,
+        bounds=bounds_of(readings, taught.labels.grades, limit, climates),
+    )
+
+    progress(0.9, "Checking for leaks")
     card = Card(
         name=name,
-        channels=channels,
+        channels=intake.channels,
         grades=grades,
-        window_s=window_s,
-        simulated=any(isinstance(e.data, Run) and e.data.simulated for e in used),
-        headline=f"Held-out RMSE {np.sqrt(np.mean((guess - targets) ** 2)):.2f}.",
+        window_s=intake.window_s,
+        simulated=any(run.simulated for run in runs),
+        headline=headline_of(grading, scoring),
+        ordered=ordered,
+        full_s=full.window_s,
+        runs=len(kept),
+        samples=design.samples,
+        split_by=tuple(sorted(design.split_by)),
+        lone_grades=tuple(grade for grade in grades if grade in design.lone),
+        grading=grading,
+        scoring=scoring,
+        unknown_pct=100 * float(np.mean(~familiar[used])),
+        climate=rules.bounds.climate,
+        leakage=_leakage(runs, intake, taught.labels, len(grades)),
+        suspects=suspects_of(answers, labels, lessons.examples, grades),
+        left_out=tuple(LeftOut(*pair) for pair in lessons.left_out + left_out),
+        notes=(*lessons.notes, *_notes(full)),
     )
-    return Model(card, rows, targets)
+    model = TrainedModel(card, rules, taught)
+    progress(1, card.headline)
+    return model
+
+
+def _grades(
+    examples: Sequence[Example], order: Sequence[str] | None
+) -> tuple[tuple[str, ...], bool]:
+    """The taught grades, and whether their order means anything. Numbers order themselves."""
+    taught = sorted({example.grade for example in examples if example.grade is not None})
+    if order and taught:
+        ranks = [grade.strip().casefold() for grade in order]
+        if unranked := [grade for grade in taught if grade.casefold() not in ranks]:
+            raise EnoseError(
+                f"The order of grades leaves out {', '.join(unranked)}.",
+                f"List all of: {', '.join(taught)}.",
+            )
+        return tuple(sorted(taught, key=lambda grade: ranks.index(grade.casefold()))), True
+    try:
+        return tuple(sorted(taught, key=float)), bool(taught)
+    except ValueError:
+        return tuple(taught), False
+
+
+def _settings(
+    lessons: Lessons, intake: Intake, labels: Labels, recipe: str
+) -> dict[Task, list[Setting]]:
+    table = intake.window_s is None
+    if not recipe:
+        return {task: candidates(task, table=table) for task in labels.tasks()}
+    from enose.learn.recipes import parse_recipe  # this loads scikit-learn
+
+    columns = tuple(intake.channels if table else column_names(intake.channels))
+    parsed, tasks = parse_recipe(recipe, columns), labels.tasks()
+    if len(tasks) > 1 and not parsed.scores:
+        tasks.remove("score")
+        lessons.notes.append(f"Scores were not learnt: {parsed.model} gives only grades.")
+    return {task: [Setting("published", "recipe", 0, str(parsed), columns)] for task in tasks}
+
+
+def _read_all(
+    examples: Sequence[Example], intake: Intake
+) -> tuple[np.ndarray, Readings, list[tuple[str, str]]]:
+    """Which examples cover the intake's window, their readings, and why the others do not."""
+    used, parts, left_out = np.zeros(len(examples), bool), [], []
+    for row, example in enumerate(examples):
+        try:
+            if isinstance(example.data, Run):
+                require_suited(example.data, intake)
+            parts.append(read(example.data, intake))
+            used[row] = True
+        except FaultyRun as error:
+            left_out.append((example.name, error.cause))
+    return used, stacked(parts) if parts else Readings(np.empty(0), np.empty(0)), left_out
+
+
+def _try(
+    lessons: Lessons,
+    intake: Intake,
+    labels: Labels,
+    settings: Mapping[Task, Sequence[Setting]],
+    grade_count: int,
+) -> Trials:
+    used, readings, _ = _read_all(lessons.examples, intake)
+    if any(len(np.unique(labels.folds[used & labels.has(task)])) < 2 for task in settings):
+        raise EnoseError(
+            "All usable runs with one kind of label are of one sample, so nothing can be held out.",
+            "Label runs of another sample.",
+        )
+    names = {setting.view for some in settings.values() for setting in some}
+    views = {name: view_of(name, readings)(readings) for name in names}
+    trials: dict[Task, list[Trial]] = {task: [] for task in settings}
+    for task, some in settings.items():
+        rows = used & labels.has(task)
+        problem = Problem(task, labels.take(rows), grade_count)
+        for setting in some:
+            found = held_out(setting, views[setting.view][rows[used]], problem)
+            trial = Trial(
+                setting, np.full((len(rows), found.shape[1]), np.nan), np.full(len(rows), np.nan)
+            )
+            trial.outputs[rows], trial.losses[rows] = found, losses(found, task, problem.labels)
+            trials[task].append(trial)
+    return trials
+
+
+def _leakage(runs: Sequence[Run], intake: Intake, labels: Labels, grade_count: int) -> Leakage:
+    task = labels.tasks()[0]
+    rows = labels.has(task)
+    problem = Problem(task, labels.take(rows), grade_count)
+    labelled = [run for run, has in zip(runs, rows, strict=False) if has]
+    return Leakage(*controls(labelled, intake.channels, problem))
+
+
+def _notes(intake: Intake) -> list[str]:
+    notes = [
+        f"{name} is {defect} in many taught runs, so that is not refused. Check the sensor."
+        for name, defect in intake.usual
+    ]
+    if intake.window_s and not intake.baselines:
+        notes.append("The runs have no baseline, so their values are read as ratios to clean air.")
+    if intake.zeroed:
+        notes.append(
+            f"Clean air reads about zero on {', '.join(intake.zeroed)}, so the change is read, "
+            "not the ratio. Keep the units and the gain as they are."
+        )
+    if intake.absolute:
+        notes.append("The recipe reads absolute values, which move with drift and climate.")
+    if intake.law:
+        notes.append("Runs are compensated for temperature and humidity.")
+    return notes

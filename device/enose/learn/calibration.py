@@ -1,0 +1,202 @@
+"""Repairing a model with a few references, after drift, a new sensor or a move to another unit.
+
+The references show how each channel's response has changed. The taught runs are rescaled to
+match, and the references join them with extra weight.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace as with_fields
+
+import numpy as np
+from msgspec.structs import astuple, replace
+
+from enose.core.card import Calibration, LeftOut
+from enose.core.errors import EnoseError
+from enose.core.run import Example, Floats, Run
+from enose.core.verdict import Verdict
+from enose.learn.confidence import Spread
+from enose.learn.control import error_of
+from enose.learn.intake import Readings, climate_of, read, stacked
+from enose.learn.labels import Labels, Task, codes, deal, targets_of
+from enose.learn.model import Rules, Taught, TrainedModel
+from enose.learn.modelfile import MAX_REFERENCES
+from enose.learn.novelty import bounds_of
+from enose.learn.predictors import Problem
+from enose.learn.views import Columns, rms
+
+DRIFT = 0.3
+"""The plausible change in the logarithm of one channel's response."""
+MAX_WEIGHT = 10
+TEST_FOLDS = 6
+SHOWN_GAINS = 4
+
+
+def calibrate(
+    model: TrainedModel, examples: Sequence[Example]
+) -> tuple[TrainedModel, list[LeftOut]]:
+    """The repaired model, whose card reports the calibration, and the rows that were not used."""
+    references, left_out = _usable(model, examples)
+    groups = codes([e.sample or row for row, e in enumerate(references)])
+    grades, scores = targets_of(references, model.card.grades)
+    folds = deal(groups, np.full(len(groups), -1), grades.astype(float), TEST_FOLDS)
+    readings = stacked([read(e.data, model.rules.intake) for e in references])
+    labels = Labels(grades, scores, folds, groups)
+    climates = np.array([climate_of(e.data) for e in references if isinstance(e.data, Run)])
+
+    after: dict[int, Verdict] = {}
+    distances, estimates = np.zeros(len(folds)), np.full(len(folds), np.nan)
+    for out in labels.each_fold() if folds.any() else ():
+        rest = _updated(model, readings.take(~out), labels.take(~out), climates)
+        after |= {row: rest.grade(references[row].data) for row in np.flatnonzero(out).tolist()}
+        distances[out] = rest.neighbours.distances(readings.take(out))
+        if model.rules.spread:
+            estimates[out] = rest.outputs(readings.take(out))["score"][:, 0]
+
+    graded = bool(labels.has("grade").any())
+    before = [model.grade(e.data) for e in references]
+    errors = _errors(model, readings, labels, graded)
+    if graded:
+        wrong = [
+            v.best_guess != references[row].grade for row, v in after.items() if grades[row] >= 0
+        ]
+        error_after = 100 * float(np.mean(wrong)) if after else None
+    else:
+        error_after = float(np.sqrt(np.mean((estimates - scores) ** 2))) if after else None
+    gains = _gains(model.taught.readings.signals, model.taught, readings.signals, labels)
+    largest = np.argsort(-np.abs(np.log(gains)))[:SHOWN_GAINS]
+    done = Calibration(
+        references=len(references),
+        error_before=errors,
+        error_after=error_after,
+        accepted_before=sum(verdict.status == "ok" for verdict in before),
+        accepted_after=sum(v.status == "ok" for v in after.values()) if after else None,
+        graded=graded,
+        gains={
+            model.card.channels[i]: float(gains[i]) for i in largest if abs(gains[i] - 1) > 0.02
+        },
+    )
+    repaired = _updated(model, readings, labels, climates)
+    repaired.rules = _widened(repaired.rules, distances, estimates, scores)
+    repaired.card = replace(
+        model.card,
+        climate=repaired.rules.bounds.climate,
+        calibrations=(*model.card.calibrations, done),
+    )
+    return repaired, left_out
+
+
+def _usable(
+    model: TrainedModel, examples: Sequence[Example]
+) -> tuple[list[Example], list[LeftOut]]:
+    card, references, left_out = model.card, [], []
+    spelled = {grade.casefold(): grade for grade in card.grades}
+    if len(examples) + (model.taught.weights > 1).sum() > MAX_REFERENCES:
+        raise EnoseError(
+            f"A model takes at most {MAX_REFERENCES} references in all.", "Train a new one on them."
+        )
+    for example in examples:
+        if isinstance(example.data, Run) and example.data.simulated != card.simulated:
+            kinds = ("real", "simulated") if card.simulated else ("simulated", "real")
+            raise EnoseError(
+                "{} is a {} run, and the model was taught {} ones.".format(example.name, *kinds),
+                "Train a model on runs of the same kind.",
+            )
+        grade = spelled.get((example.grade or "").casefold())
+        if card.grades and example.grade is not None and grade is None:
+            raise EnoseError(
+                f"{example.name} has the grade {example.grade}, which the model was not taught.",
+                f"Use one of {', '.join(card.grades)}, or train again with the new grade.",
+            )
+        score = example.score if model.rules.spread else None
+        if grade is None and score is None:
+            left_out.append(LeftOut(example.name, "It has no label that the model knows."))
+        elif (verdict := model.grade(example.data)).status in ("invalid", "no_sample"):
+            left_out.append(LeftOut(example.name, verdict.reason or ""))
+        else:
+            references.append(with_fields(example, grade=grade, score=score))
+    if not references:
+        first = f" {left_out[0].run}: {left_out[0].reason}" if left_out else ""
+        raise EnoseError(
+            f"There is no usable reference.{first}",
+            "Give a sound run of known grade or score, best one of each grade.",
+        )
+    return references, left_out
+
+
+def _errors(model: TrainedModel, readings: Readings, labels: Labels, graded: bool) -> float:
+    task: Task = "grade" if graded else "score"
+    rows = labels.has(task)
+    problem = Problem(task, labels.take(rows), len(model.card.grades))
+    return error_of(model.outputs(readings.take(rows))[task], problem)
+
+
+def _gains(old: Floats, taught: Taught, new: Floats, labels: Labels) -> Floats:
+    """For each channel or column, the new response as a multiple of the old.
+
+    The mean difference from taught runs with the same label is shrunk by how such runs differ
+    among themselves, so that one strong reference is not taken for a more sensitive unit.
+    """
+    if old.ndim == 3:
+        floor = 0.02 * rms(old, (0, 1))[0] + 1e-12
+        was, now = (np.log(rms(x, 1)[:, 0] + floor) for x in (old, new))
+        logged = np.ones(old.shape[2], bool)
+    else:
+        view = Columns(Readings(old, old), pattern=False)
+        was, now, logged = view(Readings(old, old)), view(Readings(new, new)), view.logged
+    task: Task = "grade" if labels.has("grade").any() else "score"
+    known, asked = taught.labels.has(task), labels.has(task)
+    terms, new_terms = _terms(taught.labels.take(known), labels.take(asked), task)
+    expected = np.linalg.lstsq(terms, was[known])[0]
+    left = was[known] - terms @ expected
+    noise = left.T @ left / len(left) / asked.sum()
+    difference = (now[asked] - new_terms @ expected).mean(axis=0)
+    change = np.linalg.solve(np.eye(len(noise)) + noise / DRIFT**2, difference)
+    return np.asarray(np.exp(np.clip(change, -5, 5) * logged))
+
+
+def _terms(taught: Labels, new: Labels, task: Task) -> tuple[Floats, Floats]:
+    """What a run's response is expected from: its grade, or a low power series of its score."""
+    if task == "grade":
+        kinds = np.eye(taught.grades.max() + 1)
+        return kinds[taught.grades], kinds[new.grades]
+    degree = min(4, len(np.unique(taught.scores)))
+    ends = taught.scores.min(), taught.scores.max()
+    old_terms, new_terms = (
+        np.vander(np.interp(x.scores, ends, (-1, 1)), degree) for x in (taught, new)
+    )
+    return old_terms, new_terms
+
+
+def _updated(model: TrainedModel, new: Readings, labels: Labels, climates: Floats) -> TrainedModel:
+    taught = model.taught
+    moved = [
+        old * _gains(old, taught, arrays, labels) if old.size else old
+        for old, arrays in zip(taught.readings, new, strict=True)
+    ]
+    # Rounded as the model file stores them.
+    readings = stacked([Readings(*(x.astype(np.float32).astype(float) for x in moved)), new])
+    labels = labels._replace(folds=labels.folds + taught.labels.folds.max() + 1)
+    every = Labels(*(np.concatenate(pair) for pair in zip(taught.labels, labels, strict=True)))
+    runs_a_grade = (taught.weights == 1).sum() / (len(model.card.grades) or 5)
+    weight = np.clip(runs_a_grade / 5, 2, MAX_WEIGHT)
+    weights = np.append(taught.weights, np.full(len(labels.folds), weight))
+    bounds = model.rules.bounds
+    ranges = np.array([span or (np.nan, np.nan) for span in bounds.climate]).T
+    climates = np.vstack([ranges, climates.reshape(-1, 2)])
+    rules = replace(
+        model.rules, bounds=bounds_of(readings, every.grades, bounds.distance, climates)
+    )
+    return TrainedModel(model.card, rules, Taught(readings, every, weights))
+
+
+def _widened(rules: Rules, distances: Floats, estimates: Floats, scores: Floats) -> Rules:
+    """What the held-out references show to be left of the drift goes into the limits."""
+    limit = rules.bounds.distance
+    limit = float(np.clip(1.2 * np.median(distances), limit, 1.5 * limit))
+    spread = rules.spread
+    if spread and (known := ~np.isnan(estimates - scores)).any():
+        misses = (estimates - scores)[known] / np.interp(scores[known], *astuple(spread))
+        factor = max(1, 1.645 * float(np.sqrt(np.mean(misses**2))))
+        low, high = spread.half_widths
+        spread = Spread(spread.scores, (factor * low, factor * high))
+    return replace(rules, bounds=replace(rules.bounds, distance=limit), spread=spread)

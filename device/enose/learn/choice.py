@@ -1,0 +1,100 @@
+"""Choosing the predictor and the window from held-out answers."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from enose.core.run import Floats
+from enose.learn.confidence import usual_margin
+from enose.learn.labels import Labels, Task, standard_error
+from enose.learn.predictors import Setting
+
+SHARES = (0.7, 0.5, 0.35, 0.25, 0.17, 0.12)
+MIN_WINDOW_S, MIN_WINDOW_READINGS = 8, 8
+MIN_RUNS_FOR_EARLY = 24
+CLEARLY = 1.5
+"""Standard errors by which a predictor must beat the first."""
+MAX_GRADE_LOSS = 0.02
+MAX_SCORE_LOSS = 0.2
+"""What an early answer may add at one standard error: to the share wrong, and as a share of the
+mean squared error."""
+
+
+class Trial(NamedTuple):
+    """One predictor's answers to held-out runs. NaN where a run lacks the label or the length."""
+
+    setting: Setting
+    outputs: Floats
+    losses: Floats
+
+
+Trials = Mapping[Task, Sequence[Trial]]
+Choice = dict[Task, Trial]
+
+
+def windows(full_s: float, interval_s: float) -> list[float]:
+    """From the longest down, in whole readings."""
+    counts = {round(share * full_s / interval_s) for share in SHARES}
+    least = max(MIN_WINDOW_READINGS, MIN_WINDOW_S / interval_s)
+    return [full_s, *(round(n * interval_s, 6) for n in sorted(counts, reverse=True) if n >= least)]
+
+
+def losses(outputs: Floats, task: Task, labels: Labels) -> Floats:
+    """Squared error; or for grades 1 when wrong and 0 when right, blurred near a tie."""
+    if task == "score":
+        return np.asarray((outputs[:, 0] - labels.scores) ** 2)
+    true = np.arange(outputs.shape[1]) == labels.grades[:, None]
+    lead = outputs[true] - np.where(true, -np.inf, outputs).max(axis=1)
+    return np.asarray((1 - np.tanh(4 * lead / usual_margin(outputs))) / 2)
+
+
+def _excess(
+    trial: Trial, over: Trial, labels: Labels, rows: NDArray[np.bool_]
+) -> tuple[float, float]:
+    """How much more one trial loses than another on the same runs, and the standard error."""
+    more = trial.losses - over.losses
+    rows = rows & ~np.isnan(more)
+    if not rows.any():
+        return np.inf, 0
+    return float(more[rows].mean()), standard_error(more[rows], labels.clusters[rows])
+
+
+def best_of(trials: Trials, labels: Labels, rows: NDArray[np.bool_]) -> Choice:
+    choice = {}
+    for task, (first, *others) in trials.items():
+        gaps = [(_excess(trial, first, labels, rows), trial) for trial in others]
+        better = [(more, trial) for (more, error), trial in gaps if more + CLEARLY * error < 0]
+        choice[task] = min(better, key=lambda pair: pair[0])[1] if better else first
+    return choice
+
+
+def loses_nothing(early: Choice, full: Choice, labels: Labels, rows: NDArray[np.bool_]) -> bool:
+    for task, whole in full.items():
+        used = rows & ~np.isnan(whole.losses)
+        if used.sum() < MIN_RUNS_FOR_EARLY:
+            return False
+        more, error = _excess(early[task], whole, labels, used)
+        allowed = MAX_GRADE_LOSS if task == "grade" else MAX_SCORE_LOSS * whole.losses[used].mean()
+        if more > allowed / 2 or more + error > allowed:
+            return False
+    return True
+
+
+def choose(
+    by_window: Sequence[Trials], labels: Labels, rows: NDArray[np.bool_]
+) -> tuple[int, Choice]:
+    """Judging by `rows` alone: the shortest window that loses nothing, and its predictors.
+
+    A single lucky window among worse ones does not count: the search ends at the second failure.
+    """
+    full = best_of(by_window[0], labels, rows)
+    chosen, failures = (0, full), 0
+    for place, trials in enumerate(by_window[1:], 1):
+        early = best_of(trials, labels, rows)
+        if loses_nothing(early, full, labels, rows):
+            chosen = place, early
+        elif (failures := failures + 1) == 2:
+            break
+    return chosen
