@@ -12,6 +12,7 @@ from tests.emulators import ads1115, buses, dht, hd44780, mcp3x08, oled, tlc1543
 from tests.emulators.files import Files
 from tests.emulators.gpio_libraries import RpiGpio, plug_gpiod
 from tests.emulators.header import Header
+from tests.emulators.waiting import until
 
 MODEL = "/proc/device-tree/model"
 HEADER_CHIP = "/dev/gpiochip4"
@@ -33,10 +34,11 @@ class Pi:
         self.noise_v = 0.002
         self.hum_v = lambda time_s: 0.0
         self.button_down = False
+        self._polls = 0
         self.outputs = {
             name: pin for name in ("pump", *VALVES, "buzzer") if (pin := getattr(config.pins, name))
         }
-        self._clock, self._chance = clock, random.Random(seed)
+        self.clock, self._chance = clock, random.Random(seed)
         self._lock = threading.Lock()
         self._ohms, self._ohms_s = None, -math.inf
         self._columns = {(c.adc, c.input): column for column, c in enumerate(config.channels)}
@@ -74,6 +76,12 @@ class Pi:
             name for name, pin in self.outputs.items() if driven.get(pin.pin) == 1 - pin.active_low
         }
 
+    def press(self):
+        """Up, down and up again, each for as long as it takes another thread to poll thrice."""
+        for down in (False, True, False):
+            self.button_down, self._polls = down, 0
+            until(lambda: self._polls > 3)
+
     def volts(self, adc, number):
         """At an ADC's input. An input with no sensor is grounded."""
         if (adc, number) in self.fixed_v:
@@ -86,8 +94,8 @@ class Pi:
 
     def _sensor_v(self, column):
         with self._lock:
-            if self._clock.now() - self._ohms_s >= 0.1:
-                self._ohms, self._ohms_s = self.chamber.ohms().tolist(), self._clock.now()
+            if self.clock.now() - self._ohms_s >= 0.1:
+                self._ohms, self._ohms_s = self.chamber.ohms().tolist(), self.clock.now()
         channel = self.config.channels[column]
         to_ground, tap = 1 / channel.load_ohm, 1.0
         if divider := channel.divider:
@@ -138,8 +146,11 @@ class Pi:
             if name != "buzzer":
                 self.header.listeners[pin.pin].append(partial(self._switched, name))
         if button := self.config.pins.button:
-            pressed = int(not button.active_low)
-            self.header.sources[button.pin] = lambda: pressed if self.button_down else None
+            self.header.sources[button.pin] = partial(self._button_level, button)
+
+    def _button_level(self, button):
+        self._polls += 1
+        return int(not button.active_low) if self.button_down else None
 
     def _switched(self, name, _level):
         with self._lock:

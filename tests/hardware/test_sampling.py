@@ -1,5 +1,4 @@
 import math
-import sys
 from unittest.mock import patch
 
 import numpy as np
@@ -90,7 +89,7 @@ def test_under_flow_the_rig_cancels_hum_that_a_single_scan_keeps(
 
 
 def test_with_the_pump_off_a_reading_is_one_scan(wire, start):
-    pi, usual_s = wire("tlc1543"), sys.getswitchinterval()
+    pi = wire("tlc1543")
     rig, adc = start(pi).rig, pi.adcs["adc0"]
     rig.read()
     for pump, scans in [(False, 1), (True, 8), (False, 1)]:
@@ -98,4 +97,3 @@ def test_with_the_pump_off_a_reading_is_one_scan(wire, start):
         before = adc.clocks
         rig.read()
         assert adc.clocks - before == scans * 10 * (4 + 3 + 1)
-    assert sys.getswitchinterval() == pytest.approx(usual_s, abs=2e-6)

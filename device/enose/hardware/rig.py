@@ -108,11 +108,10 @@ class HardwareRig:
 
     def read(self) -> Floats:
         """With the pump off nothing is being recorded, and one scan will do."""
-        with sampling.prompt_thread_switches():
-            if not self._pumping:
-                return self._scan()
-            window_s = sampling.window_s(self._config.method.interval_s)
-            return sampling.mean_over_mains(self._scan, self._config.unit.mains_hz, window_s)
+        if not self._pumping:
+            return self._scan()
+        window_s = sampling.window_s(self._config.method.interval_s)
+        return sampling.mean_over_mains(self._scan, self._config.unit.mains_hz, window_s)
 
     def _scan(self) -> Floats:
         counts = np.empty(len(self.channels))

@@ -6,10 +6,8 @@ harmonic below the nth. A scan may be longer than a period: only its phase matte
 """
 
 import math
-import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import numpy as np
 
@@ -53,15 +51,3 @@ def mean_over_mains(scan: Callable[[], Floats], mains_hz: float, window_s: float
         rows.append(scan())
     mean: Floats = np.mean(rows, axis=0)
     return mean
-
-
-@contextmanager
-def prompt_thread_switches() -> Iterator[None]:
-    """Every call to a pin gives up the interpreter lock. A busy thread would keep it for 5 ms each
-    time, and so stretch a bit-banged scan over seconds."""
-    usual_s = sys.getswitchinterval()
-    sys.setswitchinterval(20e-6)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual_s)

@@ -66,7 +66,9 @@ def _devices(config: Config, status: Status, problems: dict[str, Problem]) -> It
         yield Check("display", "fault", problem.cause, problem.remedy)
     elif real:
         model = config.display.model
-        detail = "None is fitted." if model == "none" else f"The {model.upper()} answers."
+        detail = (
+            "None is fitted." if model == "none" else f"The {model.upper()} took its last frame."
+        )
         yield Check("display", "ok", detail)
 
 

@@ -1,0 +1,67 @@
+"""The whole daemon on an emulated Pi: in this process, or as `python -m tests.emulators.daemon`."""
+
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+from enose.core.folder import StateFolder
+from enose.daemon import main
+from enose.instrument import control
+from tests.emulators.inject import install
+from tests.emulators.units import emulate
+from tests.emulators.waiting import until
+
+
+class PacedClock:
+    """Virtual time, in which every sleep really takes `pause_s()`."""
+
+    def __init__(self):
+        self.pause_s = lambda: 0
+        self.held = lambda: False
+        self._now = 0.0
+        self._woken = threading.Event()
+
+    def now(self):
+        return self._now
+
+    def sleep_until(self, deadline_s):
+        if self._woken.wait(self.pause_s()):
+            self._woken.clear()
+        elif not self.held():
+            self._now = max(self._now, deadline_s)
+
+    def wake(self):
+        self._woken.set()
+
+
+@contextmanager
+def daemon_on_pi(monkeypatch, folder, text, lgpio=False):
+    """Gives the Pi and the instrument, once it is warm. Time races only while there is work."""
+    clock = PacedClock()
+    pi = emulate(monkeypatch, folder, text, clock, lgpio)
+    with main.running(folder, pi.config, clock) as unit:
+        status = unit.instrument.status
+        clock.pause_s = lambda: 0.03 if status().state in ("ready", "fault", "grading") else 0
+        until(lambda: status().state == "ready" and status().channels)
+        yield pi, unit.instrument
+
+
+def _serve(path):
+    """A sample phase lasts until it is ended. A file named `hang` stalls the control loop."""
+    folder, clock = StateFolder(Path(path)), PacedClock()
+    pi = install(folder.config, clock)
+
+    def pause_s():
+        if (folder.path / "hang").exists():
+            main.STALL_LIMIT_S = control.STOP_TIMEOUT_S = 0.1
+            threading.Event().wait()
+        return 0.005
+
+    clock.pause_s, clock.held = pause_s, lambda: "sample_valve" in pi.on()
+    main.STALL_LIMIT_S = 10
+    main.serve(folder, clock)
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])
