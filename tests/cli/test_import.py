@@ -100,6 +100,7 @@ def test_logs_of_any_layout_give_the_same_run(importing, form):
         (PLAIN, TIMED + " --columns A,B,C", "has 2 columns"),
         (PLAIN, TIMED + " --grade '{}_*'", "does not fit --grade"),
         (PLAIN.replace("104.5\t196.5", "err\terr"), TIMED, "line 5, column S1: 'err'"),
+        (PLAIN.replace("104.5", "#DIV/0!"), TIMED, "line 5, column S1"),
         (PLAIN.replace("\t196.5", ""), TIMED, "cut short on line 5"),
         (PEN3[:-6], "", "cut short"),
         (PEN3[: PEN3.index("1.6")], "", "holds 12 of 18 s"),

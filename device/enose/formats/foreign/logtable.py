@@ -1,5 +1,6 @@
 """The table inside a log, which may have no header and may have remarks between its readings."""
 
+import re
 from bisect import bisect
 from collections import Counter
 from typing import NamedTuple
@@ -8,6 +9,9 @@ from enose.core.errors import EnoseError
 from enose.formats.grid import Grid, Row, read_grid
 from enose.formats.numbers import is_missing, is_number
 from enose.formats.table import Table, table_of
+
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
+"""A spreadsheet's errors, such as #DIV/0!, are bad readings and not comments."""
 
 
 class LogTable(NamedTuple):
@@ -76,7 +80,7 @@ def _layout(grid: Grid, name: str) -> tuple[int, int, tuple[int, ...]]:
         place
         for place, row in enumerate(grid.rows)
         if len(row) >= width
-        and not row[0].startswith("#")
+        and not _COMMENT.match(row[0])
         and 2 * len(set(numeric(row)) & set(columns)) > len(columns)
     )
     return first, width, columns
@@ -92,7 +96,7 @@ def _is_header(row: Row, numeric: tuple[int, ...]) -> bool:
 
 def _is_reading(row: Row, header: Row | None, numeric: tuple[int, ...]) -> bool:
     """A full row of words counts as a reading, so that it is refused instead of shifting time."""
-    if row[0].startswith("#") or row == header:
+    if _COMMENT.match(row[0]) or row == header:
         return False
     if len(row) > numeric[0] and row[numeric[0]][:1].isdigit():
         return True
