@@ -159,6 +159,12 @@ class Runs:
         with self._database.reading() as db:
             return int(db.execute("SELECT max(id) FROM verdicts").fetchone()[0] or 0)
 
+    def revision(self) -> tuple[int, int]:
+        """Changes with every new run, label or verdict."""
+        query = "SELECT (SELECT max(id) FROM labels), (SELECT max(id) FROM verdicts)"
+        with self._database.reading() as db:
+            return tuple(db.execute(query).fetchone())
+
     def history(self, run_id: int) -> tuple[list[Labels], list[Judgement]]:
         """Every set of labels and every verdict that the run has had, oldest first."""
         with self._database.reading() as db:
