@@ -7,6 +7,7 @@ which names it, instead of holding the instrument up.
 
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from enose.core.run import Floats
 STABLE_READINGS = 10
 SLOWEST_DECAY_S = 20
 """For estimates of time left only: about the recovery time constant of a TGS2600."""
+REAL_RESPONSE = 3
+"""A channel must return only if the sample moved it this many times `recovered_pct`."""
 DISTRUST_S = 3600
 """How long a chamber that failed to recover is held to its old baseline."""
 
@@ -24,15 +27,25 @@ WARM_WINDOW_S = 120
 WARM_MATCH = 0.05
 
 
+@lru_cache(maxsize=4)
+def _parabola(count: int) -> tuple[Floats, Floats]:
+    """Weights that give a fitted parabola's slope at its middle and its end, and its residuals."""
+    step = np.arange(count) - (count - 1) / 2
+    powers = np.vander(step, 3, increasing=True)
+    fit = np.linalg.pinv(powers)
+    return np.array([fit[1], fit[1] + 2 * step[-1] * fit[2]]), np.eye(count) - powers @ fit
+
+
 def drift_per_s(levels: Sequence[Floats], interval_s: float) -> Floats:
-    """The size of each channel's slope, less what noise could explain (two standard errors)."""
+    """How fast each channel moves, less what noise could explain (two standard errors).
+
+    The slope is taken at two places, so that a curve at its turning point does not pass for flat.
+    """
     window = np.array(levels)
-    window -= window.mean(axis=0)
-    time_s = (np.arange(len(window)) - (len(window) - 1) / 2) * interval_s
-    slope = time_s @ window / (time_s @ time_s)
-    # Noise from successive differences, so that a curved trend does not pass for noise.
-    noise = np.diff(window, axis=0).std(axis=0) / np.sqrt(2)
-    return np.asarray(np.nan_to_num(np.abs(slope) - 2 * noise / np.sqrt(time_s @ time_s)))
+    slopes, residuals = _parabola(len(window))
+    noise = np.linalg.norm(residuals @ window, axis=0) / np.sqrt(len(window) - 3)
+    error = np.outer(np.linalg.norm(slopes, axis=1), noise)
+    return np.asarray(np.nan_to_num(np.abs(slopes @ window) - 2 * error).max(axis=0) / interval_s)
 
 
 class Readiness:
@@ -45,6 +58,7 @@ class Readiness:
         self._direction: Floats | float = 0
         self._exposed_at_s = 0.0
         self._held_for_s = 0.0
+        self._settled = False
 
     @property
     def level(self) -> Floats:
@@ -56,16 +70,20 @@ class Readiness:
     def exposed(self, level: Floats, now_s: float) -> None:
         """Take a reading under sample gas: the level before it is the one to return to."""
         if self._levels:
-            self._clean = self.level
+            self._clean, self._direction = self.level, 0
             self._levels.clear()
         if self._clean is not None and not np.isnan(level).all():
-            self._direction = np.sign(level - self._clean)
-        self._exposed_at_s = now_s
+            # A small move may be the baseline's own, as in a blank, and will never be undone.
+            moved = level - self._clean
+            responded = np.abs(moved) > REAL_RESPONSE * self._method.recovered_pct / 100
+            self._direction = np.where(responded, np.sign(moved), self._direction)
+        self._exposed_at_s, self._settled = now_s, False
         self._held_for_s = self._method.clean_max_s
 
     def flow_started(self, now_s: float) -> None:
         """Climate moves the baseline too, so an old level to return to lapses."""
         self._levels.clear()
+        self._settled = False
         if now_s > self._exposed_at_s + self._held_for_s:
             self._clean = None
 
@@ -73,14 +91,16 @@ class Readiness:
         self._held_for_s = self._method.clean_max_s + DISTRUST_S
 
     def recovered(self) -> None:
-        self._clean = None
+        self._clean, self._settled = None, True
 
     def excess(self) -> Floats | None:
         """How many times over its limits each channel is; None while there are too few readings."""
         if len(self._levels) < STABLE_READINGS:
             return None
         method = self._method
-        excess = drift_per_s(self._levels, method.interval_s) * 100 / method.stable_pct_per_s
+        # Once settled it takes more to unsettle, or noise at the limit would delay the next press.
+        limit_pct = method.stable_pct_per_s * (2 if self._settled else 1)
+        excess = drift_per_s(self._levels, method.interval_s) * 100 / limit_pct
         if self._clean is not None:
             left = (self.level - self._clean) * self._direction
             excess = np.fmax(excess, left * 100 / method.recovered_pct)

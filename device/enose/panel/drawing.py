@@ -57,6 +57,7 @@ def picture(screen: Screen, page: int = 0) -> "Image":
     image = Image.new("1", (WIDTH, HEIGHT))
     draw, small = ImageDraw.Draw(image), _font(None)
     left = _ascii(f"{'SIM ' if screen.simulated else ''}{screen.tag}").strip()
+    left = left or ("" if screen.corner else "enose")
     corner = _ascii(screen.corner)[: max(0, SMALL_COLUMNS - len(left) - bool(left))]
     draw.text((0, -1), left + corner.rjust(SMALL_COLUMNS - len(left)), 1, small)
     draw.line((0, 11, WIDTH, 11), 1)

@@ -31,8 +31,8 @@ class Screen(NamedTuple):
 def screen_for(status: Status) -> Screen:
     screen = _screen(status)
     if status.notice:
-        hint = ("Press again to cancel.",) if status.job else ()
-        screen = screen._replace(details=(status.notice, *hint), progress=None)
+        hint = "Press: cancel" if status.job else "Please wait"
+        screen = screen._replace(details=(status.notice, hint), progress=None)
     return screen._replace(simulated=screen.simulated or status.simulated)
 
 
@@ -52,19 +52,19 @@ def _screen(status: Status) -> Screen:
     if status.training and status.training.state == "running":
         return Screen("Training", (status.training.message,), progress=status.training.progress)
     burn_in_h = status.wear.burn_in_left_h
-    burn_in = (f"Burn-in: {duration(burn_in_h * 3600)} left",) if burn_in_h else ()
+    burn_in = (f"Burn-in {duration(burn_in_h * 3600)} left",) if burn_in_h else ()
     if status.last:
         screen = result_screen(status.last, status.model.grades if status.model else ())
         doing = "Cleaning" if status.state == "cleaning" else "Ready"
         return screen._replace(
             details=screen.details + problems, corner="! Check" if alert else doing
         )
-    how = "Press to measure" if status.model else "No model: hold to teach"
+    how = "Press to measure" if status.model else "No model yet"
     return Screen("Ready", (*problems, *burn_in, how, "Hold for menu"), corner=alert)
 
 
 def problem_screen(problem: Problem) -> Screen:
-    return Screen(problem.title, (problem.cause, problem.remedy), tag="Fault")
+    return Screen(problem.title, (problem.cause, problem.remedy), corner="Fault")
 
 
 def _told(problem: Problem) -> tuple[str, ...]:
@@ -92,6 +92,8 @@ def result_screen(result: Result, grades: tuple[str, ...] = ()) -> Screen:
         limit = {True: "PASS", False: "FAIL", None: ""}[result.passed]
         main = score if verdict.grade is None else _grade(verdict.grade, grades)
         details.append(f"{limit} {'' if main == score else score}".strip())
+        if verdict.interval:
+            details.append("({} to {})".format(*map(figure, verdict.interval)))
     tag = f"#{result.id}" if result.saved else "UNSAVED"
     return Screen(main, tuple(filter(None, details)), tag, simulated=verdict.simulated)
 
