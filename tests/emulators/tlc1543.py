@@ -8,6 +8,8 @@ class Tlc1543:
     def __init__(self, wiring, header, volts, chance):
         self.stuck_at = None
         """0 or 1: the data line no longer follows the chip."""
+        self.deaf_while_busy = False
+        """The datasheet leaves open whether a clock in a conversion spoils it, or is lost."""
         self.clocks = 0
         self.before_clock = {}
         """Clock number to something that then happens, such as `stray_edge`."""
@@ -15,7 +17,7 @@ class Tlc1543:
         self._wiring, self._header, self._volts, self._chance = wiring, header, volts, chance
         self._result = chance.randrange(1024)
         self._address = chance.randrange(16)
-        self._clock = 0
+        self._clock, self._lost = 0, False
         self._busy_until_s = self._selected_s = -1.0
         self._selected = wiring.cs_pin is None
         header.listeners[wiring.clock_pin].append(self._on_clock)
@@ -54,14 +56,15 @@ class Tlc1543:
         return self._selected and self._now() - self._selected_s >= SELECT_S
 
     def _rise(self):
-        if self._listening():
+        self._lost = self.deaf_while_busy and self._now() < self._busy_until_s
+        if self._listening() and not self._lost:
             self._spoil_if_busy()
             if self.bit < 4:
                 line = self._header.driven.get(self._wiring.address_pin) or 0
                 self._address = (self._address << 1 | line) & 15
 
     def _fall(self):
-        if self._listening():
+        if self._listening() and not self._lost:
             self.bit += 1
             if self.bit == 10:
                 self.bit = 0

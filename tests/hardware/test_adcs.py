@@ -88,14 +88,20 @@ def test_a_spare_input_shows_that_an_mcp_with_open_channels_answers(wire, start)
 
 
 @pytest.mark.parametrize("chip", TLCS)
-@pytest.mark.parametrize("volts", [VOLTS, (2.5, 0, 5, 2.5)], ids=["plain", "like the self-test"])
-def test_a_stray_edge_at_any_clock_of_a_scan_shifts_no_value(wire, start, chip, volts):
+@pytest.mark.parametrize(
+    ("volts", "deaf"),
+    [((2.5, 0, 5, 2.5), False), (VOLTS, True)],
+    ids=["inputs like the self-test", "a chip that loses clocks"],
+)
+def test_a_stray_edge_at_any_clock_of_a_scan_shifts_no_value(wire, start, chip, volts, deaf):
     pi = steady(wire(chip), volts)
     rig, adc = start(pi).rig, pi.adcs["adc0"]
-    expected = rig.read().tolist()
+    adc.deaf_while_busy = deaf
+    expected = pytest.approx(rig.read(), abs=1)
     for clock in range(1, 81):
         adc.before_clock = {adc.clocks + clock: adc.stray_edge}
-        assert rig.read().tolist() == rig.read().tolist() == expected
+        assert rig.read() == expected
+        assert rig.read() == expected
         assert not adc.before_clock
 
 

@@ -2,8 +2,11 @@
 
 The chip counts clocks in tens. With no chip select to restart the count, one stray edge shifts
 every later frame and gives plausible wrong numbers. So each scan ends with the three built-in test
-voltages, and is kept only if they read true. A wired chip select stays low for a whole scan, as a
-slip must last until those frames to be seen.
+voltages, and is kept only if they read true.
+
+A slip must last until those frames to be seen. So a wired chip select stays low for a whole scan,
+and there is a pause after every clock: out of step, any may be the chip's tenth, and a clock lost
+in that conversion could put the chip back in step with one wrong value behind it.
 """
 
 import time
@@ -16,7 +19,7 @@ from enose.hardware.pins import Gpio
 SELF_TESTS = {11: 512, 12: 0, 13: 1023}
 TOLERANCE_COUNTS = 8  # the chip errs by 1; a slip of one bit moves 512 by 256
 FRAME_CLOCKS = 10
-PAUSE_S = 50e-6  # a conversion takes at most 21 µs, and chip select settles in 1.5 µs
+PAUSE_S = 30e-6  # a conversion takes at most 21 µs, and chip select settles in 1.5 µs
 ATTEMPTS = 3
 
 
@@ -50,7 +53,7 @@ class Tlc1543Adc:
         """Slip by one clock at a time until the test voltages read true."""
         seen = set()
         for _ in range(FRAME_CLOCKS):
-            counts = self._convert(list(SELF_TESTS), searching=True)
+            counts = self._convert(list(SELF_TESTS))
             if _true(counts):
                 return
             seen.update(counts)
@@ -73,11 +76,11 @@ class Tlc1543Adc:
             "and wire its CS to ground or to a cs_pin.",
         )
 
-    def _convert(self, addresses: list[int], searching: bool = False) -> list[int]:
+    def _convert(self, addresses: list[int]) -> list[int]:
         """Each frame returns the conversion that the frame before asked for."""
         self._select(True)
         try:
-            return [self._frame(address, searching) for address in [*addresses, 0]][1:]
+            return [self._frame(address) for address in [*addresses, 0]][1:]
         finally:
             self._select(False)
 
@@ -86,7 +89,7 @@ class Tlc1543Adc:
             self._gpio.write(self._chip.cs_pin, not selected)
             time.sleep(PAUSE_S)
 
-    def _frame(self, address: int, searching: bool) -> int:
+    def _frame(self, address: int) -> int:
         """Rising edges 1 to 4 take the address; each falling edge brings the next result bit."""
         write, read, chip = self._gpio.write, self._gpio.read, self._chip
         result = 0
@@ -96,6 +99,5 @@ class Tlc1543Adc:
             write(chip.clock_pin, True)
             result = result << 1 | read(chip.data_pin)
             write(chip.clock_pin, False)
-            if searching or clock == FRAME_CLOCKS - 1:  # out of step, any clock may be the tenth
-                time.sleep(PAUSE_S)
+            time.sleep(PAUSE_S)
         return result
