@@ -1,9 +1,4 @@
-"""The web application: who may ask, and how failures are told."""
-
-import hmac
-import ipaddress
-import socket
-from urllib.parse import urlsplit
+"""The web application: what guards every request, and how failures are told."""
 
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
@@ -11,27 +6,46 @@ from werkzeug.exceptions import HTTPException
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
 from enose.instrument.instrument import Instrument
+from enose.web.access import bears_token, is_our_host, is_our_origin
 from enose.web.api import api, as_json
+from enose.web.files import files
+from enose.web.records import records
+from enose.web.shell import shell
+from enose.web.traffic import FloodGate, SlowLane
 
-MAX_UPLOAD_BYTES = 64 * 2**20
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+}
 
 
 def create_app(instrument: Instrument, folder: StateFolder, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
-    own = socket.gethostname().lower()
-    names = {"localhost", own, f"{own}.local", *map(str.lower, instrument.config.web.hosts)}
+    app.before_request(FloodGate(instrument.report).admit)
 
     @app.before_request
     def guard() -> Response | None:
-        host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
-        if not _is_ours(host, names, instrument.config.web.lan):
+        host = request.headers.get("Host", "")
+        if not is_our_host(host, instrument.config.web):
             return _refusal(403, "This is not the unit's name.", "Add it to web.hosts.")
-        if origin and origin.partition("://")[2] != host:
+        if not is_our_origin(request.headers.get("Origin"), host):
             return _refusal(403, "The request came from another site.", "Use the unit's own page.")
-        given = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if not hmac.compare_digest(given.encode(), token.encode()):
+        public = request.blueprint == "shell"
+        if not public and not bears_token(request.headers.get("Authorization", ""), token):
             return _refusal(401, "The token is missing or wrong.", "`enose page` prints the link.")
         return None
+
+    @app.after_request
+    def harden(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        return response
 
     @app.errorhandler(EnoseError)
     def refused(error: EnoseError) -> Response:
@@ -41,20 +55,12 @@ def create_app(instrument: Instrument, folder: StateFolder, token: str) -> Flask
     def failed(error: HTTPException) -> Response:
         return _refusal(error.code or 500, f"{error.name}.", error.description or "")
 
-    app.register_blueprint(api(instrument, folder), url_prefix="/api")
+    slow = SlowLane()
+    app.register_blueprint(shell())
+    app.register_blueprint(api(instrument, folder, slow), url_prefix="/api")
+    app.register_blueprint(records(instrument), url_prefix="/api")
+    app.register_blueprint(files(instrument, folder, slow), url_prefix="/api")
     return app
-
-
-def _is_ours(host: str, names: set[str], lan: bool) -> bool:
-    """A foreign name that resolves to us is DNS rebinding; a bare address cannot be."""
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        if name in names:
-            return True
-        address = ipaddress.ip_address(name)
-    except ValueError:
-        return False
-    return lan or address.is_loopback
 
 
 def _refusal(code: int, cause: str, remedy: str) -> Response:

@@ -16,9 +16,12 @@ from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
 from enose.formats.durable import write_durably
 from enose.instrument.instrument import Instrument
-from enose.web.app import MAX_UPLOAD_BYTES, create_app
+from enose.web.app import create_app
+from enose.web.connections import channel_class
+from enose.web.traffic import THREADS
 
-THREADS = 4
+MAX_UPLOAD_BYTES = 64 * 2**20
+IDLE_CONNECTION_S = 5
 
 
 @contextmanager
@@ -32,7 +35,8 @@ def serving(instrument: Instrument, folder: StateFolder) -> Iterator[int]:
         raise EnoseError(f"Port {web.port} {why}.", "Choose another with web.port.") from None
     with listener:
         port = listener.getsockname()[1]
-        app = create_app(instrument, folder, _token(folder))
+        token = _token(folder)
+        app = create_app(instrument, folder, token)
         if not folder.port.exists() or folder.port.read_text() != str(port):
             write_durably(folder.port, str(port).encode())
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -43,10 +47,12 @@ def serving(instrument: Instrument, folder: StateFolder) -> Iterator[int]:
             sockets=[listener],
             threads=THREADS,
             ident=None,
-            asyncore_loop_timeout=10,
-            channel_timeout=30,
+            asyncore_loop_timeout=2,
+            cleanup_interval=1,
+            channel_timeout=IDLE_CONNECTION_S,
             max_request_body_size=MAX_UPLOAD_BYTES,
         )
+        server.channel_class = channel_class(token)
         thread = threading.Thread(target=server.run, name="http", daemon=True)
         thread.start()
         try:

@@ -1,0 +1,75 @@
+// Building the page. Text only ever becomes text nodes.
+
+const nodes = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+/** `h("a", {href}, "text")`. The attributes may be left out, and false or null children are. */
+export function h(tag, ...children) {
+  const element = document.createElement(tag);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element[name] = value;
+    else if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...nodes(children));
+  return element;
+}
+
+/** Leaves unchanged text alone, so that a screen reader does not repeat it. */
+export function say(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export function address(view, params = {}) {
+  const query = String(new URLSearchParams(params));
+  return `#/${view}${query && "?"}${query}`;
+}
+
+export const link = (view, params, text, style) =>
+  h("a", { href: address(view, params), class: style }, text);
+
+export const runLink = (id, text = String(id)) => link("run", { id }, text);
+
+export const sampleLink = (id) => id && link("sample", { id }, h("bdi", id));
+
+export const card = (title, ...children) =>
+  h("section", { class: "card" }, title && h("h2", title), children);
+
+export const heading = (title, ...children) =>
+  h("div", { class: "heading" }, h("h1", title), h("div", { class: "row" }, children));
+
+export const columns = (left, right, style = "") =>
+  h(
+    "div",
+    { class: `columns ${style}` },
+    [left, right].map((side) => h("div", [side])),
+  );
+
+export const hint = (...children) => h("p", { class: "hint" }, children);
+
+export const badge = (text, tone = "plain") => h("span", { class: `badge ${tone}` }, text);
+
+export const facts = (pairs) =>
+  h(
+    "dl",
+    pairs.map(([name, value]) => value && [h("dt", name), h("dd", value)]),
+  );
+
+export function table(header, rows, style) {
+  const head = h(
+    "tr",
+    header.map((name) => h("th", { scope: "col" }, name)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      row.map((cell) => h("td", [cell])),
+    ),
+  );
+  const whole = h("table", { class: style }, h("thead", head), h("tbody", body));
+  return h("div", { class: "scroll" }, whole);
+}

@@ -1,0 +1,51 @@
+// The unit's status. It is polled, because a held request would take one of the daemon's threads.
+
+import { get, hasToken } from "./api.js";
+
+const IDLE_MS = 1000;
+const BUSY_MS = 400;
+const ANSWER_WITHIN_MS = 4000;
+
+const listeners = new Set();
+let latest = null;
+let timer = null;
+let asked = 0;
+
+/** The newest status. `lost` is when the unit stopped answering, or else null. */
+export const status = () => latest;
+
+export async function poll() {
+  clearTimeout(timer);
+  if (!hasToken()) return;
+  const turn = ++asked;
+  const answer = await get("status", {}, AbortSignal.timeout(ANSWER_WITHIN_MS)).catch(() => null);
+  if (turn !== asked || !hasToken()) return;
+  latest = answer ? { ...answer, lost: null } : { ...latest, lost: latest?.lost ?? new Date() };
+  const busy = !latest.lost && (latest.job || latest.training?.state === "running");
+  if (!document.hidden) timer = setTimeout(poll, busy ? BUSY_MS : IDLE_MS);
+  for (const listener of [...listeners]) listener(latest);
+}
+
+export function follow(act, signal) {
+  if (signal?.aborted) return;
+  listeners.add(act);
+  signal?.addEventListener("abort", () => listeners.delete(act));
+  if (latest) act(latest);
+}
+
+/** Act now, and whenever this part of the status changes or the unit comes back. */
+export function onChange(part, act, signal) {
+  let seen = null;
+  follow((now) => {
+    const key = now.lost ? null : JSON.stringify([part(now)]);
+    const changed = key && key !== seen;
+    seen = key;
+    if (changed) act(now);
+  }, signal);
+}
+
+export function firstStatus() {
+  document.addEventListener("visibilitychange", () => document.hidden || poll());
+  poll();
+  return new Promise((resolve) => follow((now) => now.state && resolve()));
+}

@@ -1,0 +1,23 @@
+// On a simulated unit: what is in the vial, and what is broken.
+
+import { command } from "../lib/api.js";
+import { card, h, hint } from "../lib/dom.js";
+import { attempt, field, select, textOf } from "../lib/forms.js";
+import { capital } from "../lib/words.js";
+
+export function simulator({ unit }) {
+  const now = unit.simulator;
+  if (!now) return null;
+  const named = (name) => [name, /^\d/.test(name) ? `Grade ${name}` : capital(name)];
+  const vial = select([["", "By sample ID"], ...now.vials.map(named)], now.vial);
+  const fault = select([["", "None"], ...now.faults.map(named)], now.fault);
+  vial.onchange = fault.onchange = () =>
+    attempt(() => command("simulate", { vial: textOf(vial), fault: textOf(fault) }));
+  const element = card(
+    "Simulator",
+    h("div", { class: "row" }, field("Vial", vial), field("Fault", fault)),
+    hint(`Nothing here is measured. Runs go at ${now.speed} times real time.`),
+  );
+  element.classList.add("pretend");
+  return element;
+}
