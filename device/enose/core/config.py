@@ -225,7 +225,7 @@ def _reword(message: str) -> str:
 
 
 def _check(config: Config) -> None:
-    _once(_pins(config), "GPIO")
+    _once(pins_in_use(config), "GPIO")
     _once(_bus_places(config), "the bus address")
     _once(((f"adcs[{i}].name", adc.name) for i, adc in enumerate(config.adcs)), "the name")
     _once(((f"unit.grades[{i}]", grade) for i, grade in enumerate(config.unit.grades)), "the name")
@@ -268,7 +268,8 @@ def _once(uses: Iterable[tuple[str, object]], what: str) -> None:
             raise EnoseError(f"{key} and {seen[value]} both use {what} {value}.", "Change one.")
 
 
-def _pins(config: Config) -> Iterator[tuple[str, int]]:
+def pins_in_use(config: Config) -> Iterator[tuple[str, int]]:
+    """Each GPIO number, with the key or bus that uses it."""
     if config.display.model != "none" and config.display.bus == 1:
         yield from (("the I2C bus", pin) for pin in (2, 3))
     for i, adc in enumerate(config.adcs):

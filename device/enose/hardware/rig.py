@@ -161,7 +161,7 @@ def open_hardware(config: Config, folder: StateFolder) -> Hardware:
     record = PinRecord(1, pins.library, _off_levels(config))
     gpio = open_gpio(pins.library)
     try:
-        replace_record(folder, record, gpio, used={pin for _, pin in tables._pins(config)})
+        replace_record(folder, record, gpio, used={pin for _, pin in tables.pins_in_use(config)})
         claim_off(gpio, record.outputs)
         button = PinButton(pins.button, gpio) if pins.button else None
         rig = HardwareRig(config, gpio)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from math import ceil, isnan
 
 import numpy as np
@@ -22,6 +23,8 @@ from enose.instrument.readings import channel_readings, channels_problem, climat
 from enose.instrument.schedule import take_due
 
 STOP_TIMEOUT_S = 5
+IDLE_INTERVAL_S = 2
+"""With the pump off, readings are only for show."""
 AIR_POINTS_APART_S = 300
 CLIMATE_GRACE_S = 60
 
@@ -149,7 +152,9 @@ class Control:
         elif self._air_is_due(now_s):
             self._flush()
         else:
-            self._ledger.follow_burn_in(sampler.read(sampler.next_tick_s()).level)
+            rest_s = 0 if sampler.outputs_on else IDLE_INTERVAL_S
+            reading = sampler.read(max(sampler.next_tick_s(), sampler.tick_s + rest_s))
+            self._ledger.follow_burn_in(reading.level)
             overdue = self._board.status().quality.state == "overdue"
             hours, schedule = self._ledger.hours, self._config.schedule
             if not self._waiting and (kind := take_due(schedule, hours, reference_overdue=overdue)):
@@ -209,7 +214,8 @@ class Control:
             sampler.switch(exercise.output, True)
         end_s = self._clock.now() + exercise.duration_s
         while self._clock.now() < end_s and not (self._waiting or self._exercise):
-            sampler.read(sampler.next_tick_s())
+            with suppress(RigError):  # outputs can be tested while the ADC is at fault
+                sampler.read(sampler.next_tick_s())
         sampler.all_off()
         self._show()
 

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-POLL_S = 0.03
+POLL_S = 0.05
+CONFIRM_S = 0.01
 HOLD_S = 1.0
 Gesture = Literal["press", "hold"]
 
@@ -15,6 +16,10 @@ class Gestures:
         self._down = True
         self._down_since_s: float | None = None
         """None also for a button that is down at the start, which must be let go first."""
+
+    @property
+    def next_poll_s(self) -> float:
+        return POLL_S if self._seen == self._down else CONFIRM_S
 
     def poll(self, down: bool, now_s: float) -> Gesture | None:
         steady, self._seen = down == self._seen, down

@@ -11,7 +11,7 @@ from enose.core.config import Config
 from enose.core.devices import Button, Buzzer, Display, PixelDisplay
 from enose.core.errors import RigError
 from enose.core.status import Problem, Result, Unit
-from enose.panel.button import POLL_S, Gestures
+from enose.panel.button import Gestures
 from enose.panel.drawing import picture, text_lines
 from enose.panel.menu import SHUTTING_DOWN, Menu
 from enose.panel.screens import Screen
@@ -91,16 +91,18 @@ class Panel:
                     time.sleep(BEEP_S)
 
     def _watch(self, button: Button) -> None:
-        gestures = Gestures()
+        gestures, failed = Gestures(), False
         while not self._closing.is_set():
-            time.sleep(POLL_S)
+            time.sleep(gestures.next_poll_s)
             try:
                 gesture = gestures.poll(button.is_down(), time.monotonic())
             except RigError as error:
                 self._unit.report("button", Problem("Button failed", error.cause, error.remedy))
-                self._closing.wait(1)
+                failed = not self._closing.wait(1)
                 continue
-            self._unit.report("button", None)
+            if failed:
+                failed = False
+                self._unit.report("button", None)
             if gesture and self._unit.note_press():
                 self._menu.handle(gesture, time.monotonic())
                 self._unit.redraw()
