@@ -36,6 +36,7 @@ SCORING_MODELS = ("svm", "forest", "elm")
 MODELS = (*SCORING_MODELS, "mlp", "knn", "bayes", "lda")
 
 TREES = 100
+MLP_NODES = 16
 PCA_VARIANCE = 0.9
 """Men et al. 2018 state no limit; their five components reached 93 %."""
 
@@ -100,7 +101,7 @@ def final_step(model: str, task: Task, seed: int = 0) -> BaseEstimator:
             return (ELMClassifier if grading else ELMRegressor)(random_state=seed)
         case "mlp" if grading:
             return BudgetMLP(
-                (16,), activation="tanh", solver="lbfgs", alpha=0.01, random_state=seed
+                (MLP_NODES,), activation="tanh", solver="lbfgs", alpha=0.01, random_state=seed
             )
         case "knn" if grading:
             return KNeighborsClassifier(3)

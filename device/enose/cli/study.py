@@ -1,0 +1,121 @@
+"""The comparisons of both papers, on the user's own runs."""
+
+import os
+from pathlib import Path
+
+import click
+
+from enose.cli.common import json_option, note, print_json, state_folder
+from enose.core.words import printable
+
+_BYTES_A_WORKER = 512 * 2**20
+_MOST_WORKERS = 8
+
+
+def _workers() -> int:
+    from joblib import cpu_count
+
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return int(max(1, min(cpu_count(), memory // _BYTES_A_WORKER, _MOST_WORKERS)))
+
+
+@click.command()
+@click.argument("sheet", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    required=True,
+    help="Where to write index.html and the CSV tables.",
+)
+@click.option("--grade", metavar="COL", help="The sheet's column of grades, if not `grade`.")
+@click.option("--score", metavar="COL", help="The sheet's column of scores, if not `score`.")
+@click.option("--ignore", metavar="COL", multiple=True, help="Drop a feature table's column.")
+@click.option("--absolute", is_flag=True, help="Use the recorded values, not value / baseline - 1.")
+@click.option(
+    "--features",
+    metavar="NAMES",
+    help="What PCA and PLS reduce, such as INV+RSAV or all.  [default: STEADY]",
+)
+@click.option(
+    "--random-split",
+    is_flag=True,
+    help="Hold out 30 % of the runs at random, as the papers do. This overstates accuracy.",
+)
+@click.option("--quick", is_flag=True, help="Take a first look: a coarse SVM grid and 10 repeats.")
+@click.option(
+    "--jobs", type=click.IntRange(1, 64), metavar="N", help="Processes.  [default: one a core]"
+)
+@json_option
+def study_command(
+    sheet: Path | None,
+    out: Path,
+    grade: str | None,
+    score: str | None,
+    ignore: tuple[str, ...],
+    absolute: bool,
+    features: str | None,
+    random_split: bool,
+    quick: bool,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Write both papers' tables and figures as a report.
+
+    Studies a sheet or feature table, or without SHEET the unit's own labelled runs. Validation
+    holds out whole samples. The report opens in any browser, with no network.
+    """
+    if sheet is None and (grade or score or ignore):
+        raise click.UsageError("--grade, --score and --ignore name columns of a SHEET.")
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    from enose.formats.sheet import read_sheet
+    from enose.learn.study.output import replaceable, write_report
+    from enose.learn.study.report import Options, study
+    from enose.learn.study.trials import FULL, QUICK
+
+    replaceable(out)
+    if sheet:
+        examples, law = read_sheet(sheet, grade=grade, score=score, ignore=ignore), None
+    else:
+        from enose.cli.stored import unit_examples
+
+        examples, law = unit_examples(state_folder())
+    options = Options(
+        absolute=absolute,
+        features=features,
+        random_share=0.3 if random_split else None,
+        effort=QUICK if quick else FULL,
+        jobs=jobs or _workers(),
+    )
+    name = "/".join(sheet.resolve().parts[-2:]).lstrip("/") if sheet else "the unit's runs"
+    step = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), step
+    bar = Progress(*columns, console=Console(stderr=True))
+    task = bar.add_task("", total=1)
+
+    def advance(fraction: float, message: str) -> None:
+        bar.update(task, completed=fraction, description=printable(message))
+        if not fraction:
+            # The input has passed its checks. Find out now if the folder cannot be made.
+            out.mkdir(parents=True, exist_ok=True)
+            bar.start()
+
+    try:
+        report = study(examples, name, options, law, advance)
+        page = write_report(report, out)
+        advance(1, "done")
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+    if as_json:
+        print_json(
+            {"report": str(page), "simulated": report.simulated, "random_split": random_split}
+            | {"conclusions": report.conclusions()}
+            | {"tables": [f"{table.name}.csv" for table in report.tables()]}
+        )
+    else:
+        click.echo("\n\n".join(click.wrap_text(printable(line)) for line in report.conclusions()))
+        note(f"\nOpen {page}")
