@@ -77,6 +77,14 @@ def _show_step(fraction: float, message: str) -> None:
     metavar="NAME",
     help="One of the papers' models, as FEATURES/REDUCTION/MODEL: all/pls/svm, RSAV/pca/forest...",
 )
+@click.option(
+    "--risk",
+    type=click.FloatRange(0.5, 50),
+    default=5,
+    metavar="PCT",
+    show_default=True,
+    help="The share of ok grades that may be wrong.",
+)
 @click.option("--full-length", is_flag=True, help="Read all the sample phase: no early answer.")
 @json_option
 def train_command(
@@ -87,6 +95,7 @@ def train_command(
     ignore: tuple[str, ...],
     order: str | None,
     recipe: str,
+    risk: float,
     full_length: bool,
     as_json: bool,
 ) -> None:
@@ -120,6 +129,7 @@ def train_command(
             law=law,
             progress=_show_step,
             early=not full_length,
+            risk=risk / 100,
         )
     finally:
         _show_step(1, "")

@@ -22,6 +22,9 @@ class Grading(msgspec.Struct, frozen=True, kw_only=True):
     wrong_pct: float
     """Of the best guesses for held-out runs."""
     interval_pct: Range
+    risk_pct: float
+    """The share of `ok` grades that may be wrong."""
+    ever_ok: bool
     ok_pct: float
     ok_wrong_pct: float | None
     confusion: tuple[tuple[int, ...], ...]
@@ -78,7 +81,8 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     """Or a feature table's columns."""
     grades: tuple[str, ...]
     window_s: float | None
-    """The seconds of sample phase that the model reads; None for a feature-table model."""
+    """The seconds of sample phase that the model reads. None for a feature-table model, and 0 for
+    a user's own pipeline that reads all there is."""
     simulated: bool
     headline: str
     """The validated error in one short sentence."""
@@ -155,9 +159,15 @@ def _result(card: Card) -> Iterator[str]:
         partly = 0 < len(card.lone_grades) < len(card.grades)
         which = f" for {', '.join(card.lone_grades)}" if partly else ""
         yield f"Untested on another lot{which}: one sample was taught. A new lot may do worse."
-    if grading := card.grading:
-        wrong = grading.ok_wrong_pct
-        of_those = "" if wrong is None else f", and {wrong:.1f} % of those were wrong (aim: 5 %)"
+    if (grading := card.grading) and not grading.ever_ok:
+        yield (
+            f"This model never says ok: even its surest answers cannot be shown to be wrong at most "
+            f"{grading.risk_pct:g} % of the time. It gives borderline with a best guess. Teach "
+            "more samples, or accept more with `enose train --risk`."
+        )
+    elif grading:
+        wrong, aim = grading.ok_wrong_pct, f"(aim: at most {grading.risk_pct:g} %)"
+        of_those = "" if wrong is None else f", and {wrong:.1f} % of those were wrong {aim}"
         yield f"{grading.ok_pct:.0f} % of held-out runs were ok{of_those}."
         if grading.ok_pct < 70:
             yield "This model will often say borderline: its sure answers are few."
@@ -174,7 +184,7 @@ def _taught(card: Card) -> Iterator[str]:
     if card.scoring:
         yield "Scores: {:g} to {:g}.".format(*card.scoring.scores)
     if card.channels:
-        yield f"{'Channels' if card.window_s else 'Columns used'}: {', '.join(card.channels)}."
+        yield f"{'Columns used' if card.window_s is None else 'Channels'}: {', '.join(card.channels)}."
     if card.window_s and card.full_s and card.window_s < card.full_s:
         yield (
             f"Early answer: the first {card.window_s:.4g} s of {card.full_s:.4g} s of sample gas "

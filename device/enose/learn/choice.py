@@ -14,12 +14,15 @@ from enose.learn.predictors import Setting
 SHARES = (0.7, 0.5, 0.35, 0.25, 0.17, 0.12)
 MIN_WINDOW_S, MIN_WINDOW_READINGS = 8, 8
 MIN_RUNS_FOR_EARLY = 24
-CLEARLY = 1.5
-"""Standard errors by which a predictor must beat the first."""
-MAX_GRADE_LOSS = 0.02
-MAX_SCORE_LOSS = 0.2
+NEEDED_SHARE: dict[Task, float] = {"grade": 0.6, "score": 0.85}
+"""Another predictor takes the first's place only if its loss is below this share of the first's,
+and lower by more than a standard error."""
+WEAK = 0.15
+"""A model that gets more grades wrong needs all the gas that it can get."""
+MAX_GRADE_LOSS = 0.025
+MAX_SCORE_LOSS = 0.25
 """What an early answer may add at one standard error: to the share wrong, and as a share of the
-mean squared error."""
+mean squared error. The estimate itself must be within 40 % of that."""
 
 
 class Trial(NamedTuple):
@@ -61,38 +64,60 @@ def _excess(
     return float(more[rows].mean()), standard_error(more[rows], labels.clusters[rows])
 
 
-def best_of(trials: Trials, labels: Labels, rows: NDArray[np.bool_]) -> Choice:
+def _mean_loss(trial: Trial, rows: NDArray[np.bool_]) -> float:
+    return float(np.nansum(trial.losses[rows]) / max(1, (~np.isnan(trial.losses[rows])).sum()))
+
+
+def _flawless(trials: Sequence[Trial], labels: Labels, rows: NDArray[np.bool_]) -> Trial | None:
+    """With one sample a grade, a flexible predictor can learn each lot's quirks, and no fold
+    shows it. So a discriminant that makes no error is enough."""
+    for trial in trials:
+        known = rows & ~np.isnan(trial.losses)
+        right = trial.outputs[known].argmax(axis=1) == labels.grades[known]
+        if trial.setting.solver == "discriminant" and right.all():
+            return trial
+    return None
+
+
+def best_of(trials: Trials, labels: Labels, rows: NDArray[np.bool_], one_lot: bool) -> Choice:
     choice = {}
-    for task, (first, *others) in trials.items():
-        gaps = [(_excess(trial, first, labels, rows), trial) for trial in others]
-        better = [(more, trial) for (more, error), trial in gaps if more + CLEARLY * error < 0]
+    for task, some in trials.items():
+        if task == "grade" and one_lot and (plain := _flawless(some, labels, rows)):
+            choice[task] = plain
+            continue
+        first, *others = some
+        gaps = [(*_excess(trial, first, labels, rows), trial) for trial in others]
+        gain = (1 - NEEDED_SHARE[task]) * _mean_loss(first, rows)
+        better = [(more, trial) for more, error, trial in gaps if -more > max(error, gain)]
         choice[task] = min(better, key=lambda pair: pair[0])[1] if better else first
     return choice
 
 
 def loses_nothing(early: Choice, full: Choice, labels: Labels, rows: NDArray[np.bool_]) -> bool:
     for task, whole in full.items():
-        used = rows & ~np.isnan(whole.losses)
-        if used.sum() < MIN_RUNS_FOR_EARLY:
+        loss = _mean_loss(whole, rows)
+        if (~np.isnan(whole.losses)).sum() < MIN_RUNS_FOR_EARLY or (
+            task == "grade" and loss > WEAK
+        ):
             return False
-        more, error = _excess(early[task], whole, labels, used)
-        allowed = MAX_GRADE_LOSS if task == "grade" else MAX_SCORE_LOSS * whole.losses[used].mean()
-        if more > allowed / 2 or more + error > allowed:
+        more, error = _excess(early[task], whole, labels, rows)
+        allowed = MAX_GRADE_LOSS if task == "grade" else MAX_SCORE_LOSS * loss
+        if more > 0.4 * allowed or more + error > allowed:
             return False
     return True
 
 
 def choose(
-    by_window: Sequence[Trials], labels: Labels, rows: NDArray[np.bool_]
+    by_window: Sequence[Trials], labels: Labels, rows: NDArray[np.bool_], *, one_lot: bool
 ) -> tuple[int, Choice]:
     """Judging by `rows` alone: the shortest window that loses nothing, and its predictors.
 
     A single lucky window among worse ones does not count: the search ends at the second failure.
     """
-    full = best_of(by_window[0], labels, rows)
+    full = best_of(by_window[0], labels, rows, one_lot)
     chosen, failures = (0, full), 0
     for place, trials in enumerate(by_window[1:], 1):
-        early = best_of(trials, labels, rows)
+        early = best_of(trials, labels, rows, one_lot)
         if loses_nothing(early, full, labels, rows):
             chosen = place, early
         elif (failures := failures + 1) == 2:

@@ -32,7 +32,7 @@ class Model(Protocol):
         """Bad data gets a refusal, never an exception."""
 
 
-def require_same_world(card: Card, run: Run) -> None:
+def _require_same_world(card: Card, run: Run) -> None:
     """Only a stored run has a method, so only then is it known to be from hardware."""
     if card.simulated and run.method and not run.simulated:
         raise FaultyRun(
@@ -85,7 +85,7 @@ class TrainedModel:
         simulated = self.card.simulated or (isinstance(data, Run) and data.simulated)
         try:
             if isinstance(data, Run):
-                require_same_world(self.card, data)
+                _require_same_world(self.card, data)
             readings = read(data, self.rules.intake)
         except FaultyRun as error:
             return Verdict("invalid", reason=str(error).strip(), simulated=simulated)
@@ -107,7 +107,9 @@ class TrainedModel:
             first, second = np.argsort(-outputs["grade"][0], kind="stable")[:2]
             sure = float(sureness.confidence(outputs["grade"])[0])
             grade, confidence = self.card.grades[first], round(min(sure, 0.999), 3)
-            if sure < sureness.needed:
+            if sureness.needed_lead is None:
+                doubt = "borderline", "The model is too weak to give a grade. Teach more samples."
+            elif not sureness.sure(outputs["grade"])[0]:
                 pair = " and ".join(self.card.grades[i] for i in sorted((first, second)))
                 doubt = "borderline", f"Between {pair}. Repeat with a fresh vial."
         if spread := self.rules.spread:

@@ -37,8 +37,8 @@ def candidates(task: Task, *, table: bool) -> list[Setting]:
     """The first is kept unless another is clearly better: small sets cannot rank many models."""
     if task == "grade" and table:
         return [
-            Setting("pattern", "discriminant", 0.02),
-            Setting("levels", "discriminant", 0.02),
+            Setting("pattern", "discriminant", 0.01),
+            Setting("levels", "discriminant", 0.01),
             Setting("levels", "discriminant", 0.3),
             Setting("bumps", "ridge", 0.1),
         ]

@@ -12,7 +12,7 @@ from enose.core.features import column_names
 from enose.core.response import FaultyRun
 from enose.core.run import Example, Run
 from enose.learn.choice import MIN_RUNS_FOR_EARLY, Trial, Trials, choose, losses, windows
-from enose.learn.confidence import fit_spread, fit_sureness
+from enose.learn.confidence import RISK, fit_spread, fit_sureness
 from enose.learn.control import controls
 from enose.learn.intake import Intake, Readings, climate_of, cut, read, require_suited, stacked
 from enose.learn.labels import Labels, Task, labels_of
@@ -34,8 +34,12 @@ def train(
     law: ClimateLaw | None = None,
     progress: Progress | None = None,
     early: bool = True,
+    risk: float = RISK,
 ) -> TrainedModel:
-    """`order` ranks the grades. Without `early` the model reads the whole sample phase."""
+    """`order` ranks the grades, and `risk` is the share of `ok` grades that may be wrong.
+
+    Without `early` the model reads the whole sample phase.
+    """
     progress = progress or (lambda *_: None)
     progress(0, "Checking the runs")
     recipe = "" if recipe.casefold() == "default" else recipe
@@ -43,6 +47,8 @@ def train(
     lessons, full = prepare(examples, law, absolute)
     grades, ordered = _grades(lessons.examples, order)
     labels, design = labels_of(lessons.examples, grades)
+    if not all(example.sample for example in lessons.examples):
+        lessons.notes.append("Runs that name no sample count as one sample for each label.")
     settings = _settings(lessons, full, labels, recipe)
 
     intakes = [full]
@@ -56,24 +62,28 @@ def train(
         by_window.append(_try(lessons, intake, labels, settings, len(grades)))
 
     progress(0.8, "Setting the limits of a grade")
-    place, choice = choose(by_window, labels, np.ones(len(labels.folds), bool))
-    intake, answers = intakes[place], answers_of(by_window, labels)
+    one_lot = len(design.lone) == len(grades)
+    place, choice = choose(by_window, labels, np.ones(len(labels.folds), bool), one_lot=one_lot)
+    intake, answers = intakes[place], answers_of(by_window, labels, risk, one_lot=one_lot)
     used, readings, left_out = _read_all(lessons.examples, intake)
     kept = [example for example, use in zip(lessons.examples, used, strict=True) if use]
     runs = [example.data for example in kept if isinstance(example.data, Run)]
     taught = Taught(readings, labels.take(used), np.ones(len(kept)))
     distances = held_out_distances(readings, taught.labels)
-    familiar = np.ones(len(used), bool)
-    familiar[used] = distances <= (limit := distance_limit(distances))
+    familiar = distances <= (limit := distance_limit(distances))
+    answers.sure[used] &= familiar
 
     sureness = spread = grading = scoring = None
     if trial := choice.get("grade"):
         rows = ~np.isnan(trial.losses)
-        sureness = fit_sureness(trial.outputs[rows], labels.grades[rows])
-        grading = grading_of(answers, labels, familiar, len(grades), str(trial.setting))
+        sureness = fit_sureness(trial.outputs[rows], labels.grades[rows], risk)
+        ever_ok = sureness.needed_lead is not None
+        grading = grading_of(answers, labels, len(grades), str(trial.setting), risk, ever_ok)
     if trial := choice.get("score"):
         rows = ~np.isnan(trial.losses)
-        spread = fit_spread(trial.outputs[rows, 0], labels.scores[rows])
+        spread = fit_spread(
+            trial.outputs[rows, 0], labels.scores[rows], len(set(labels.clusters[rows]))
+        )
         scoring = scoring_of(answers, labels, sum(spread.half_widths) / 2, str(trial.setting))
     climates = np.array([climate_of(run) for run in runs]).reshape(-1, 2)
     rules = Rules(
@@ -100,7 +110,7 @@ def train(
         lone_grades=tuple(grade for grade in grades if grade in design.lone),
         grading=grading,
         scoring=scoring,
-        unknown_pct=100 * float(np.mean(~familiar[used])),
+        unknown_pct=100 * float(np.mean(~familiar)),
         climate=rules.bounds.climate,
         leakage=_leakage(runs, intake, taught.labels, len(grades)),
         suspects=suspects_of(answers, labels, lessons.examples, grades),

@@ -16,7 +16,7 @@ from enose.core.run import FeatureRow, Run, Unreadable
 from enose.core.verdict import Verdict
 from enose.learn.estimators.runfeatures import RunFeatures
 from enose.learn.intake import table_row
-from enose.learn.model import NO_SAMPLE, require_same_world
+from enose.learn.model import NO_SAMPLE
 
 LEAST_PROBABILITY = 0.6
 
@@ -54,18 +54,17 @@ class TrustedPipeline:
             channels=channels,
             grades=tuple(map(str, getattr(pipeline, "classes_", ()))),
             window_s=window_s,
-            simulated=getattr(first, "simulated_", False),
+            simulated=False,
             headline="Your own pipeline: enose has not validated it.",
             notes=("It has no check for unknown odours, and its confidence is its own.",),
         )
 
     def grade(self, data: Run | FeatureRow | Unreadable) -> Verdict:
-        simulated = self.card.simulated or (isinstance(data, Run) and data.simulated)
+        simulated = isinstance(data, Run) and data.simulated
         try:
             if isinstance(data, Unreadable):
                 raise FaultyRun(data.reason, "")
             if isinstance(data, Run):
-                require_same_world(self.card, data)
                 require_sound(data, self.card.channels or data.channels)
             with warnings.catch_warnings(action="ignore"):
                 verdict = self._answer(

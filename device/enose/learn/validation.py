@@ -27,22 +27,24 @@ class Answers(NamedTuple):
     scores: Floats
 
 
-def answers_of(by_window: Sequence[Trials], labels: Labels) -> Answers:
+def answers_of(
+    by_window: Sequence[Trials], labels: Labels, risk: float, *, one_lot: bool
+) -> Answers:
     count = len(labels.folds)
     found = Answers(
         np.full(count, -1), np.zeros(count), np.zeros(count, bool), np.full(count, np.nan)
     )
     for out in labels.each_fold():
-        for task, trial in choose(by_window, labels, ~out)[1].items():
+        for task, trial in choose(by_window, labels, ~out, one_lot=one_lot)[1].items():
             known = ~np.isnan(trial.losses)
             asked, rest = known & out, known & ~out
             if task == "score":
                 found.scores[asked] = trial.outputs[asked, 0]
             elif asked.any():
-                sureness = fit_sureness(trial.outputs[rest], labels.grades[rest])
+                sureness = fit_sureness(trial.outputs[rest], labels.grades[rest], risk)
                 found.grades[asked] = trial.outputs[asked].argmax(axis=1)
                 found.confidence[asked] = sureness.confidence(trial.outputs[asked])
-                found.sure[asked] = found.confidence[asked] >= sureness.needed
+                found.sure[asked] = sureness.sure(trial.outputs[asked])
     return found
 
 
@@ -61,16 +63,18 @@ def share_interval(wrong: Floats, clusters: Ints) -> tuple[float, float]:
 
 
 def grading_of(
-    answers: Answers, labels: Labels, familiar: NDArray[np.bool_], count: int, predictor: str
+    answers: Answers, labels: Labels, count: int, predictor: str, risk: float, ever_ok: bool
 ) -> Grading:
     rows = answers.grades >= 0
     truth, told = labels.grades[rows], answers.grades[rows]
-    wrong, ok = (truth != told).astype(float), (answers.sure & familiar)[rows]
+    wrong, ok = (truth != told).astype(float), answers.sure[rows] & ever_ok
     confusion = np.bincount(truth * count + told, minlength=count**2).reshape(count, count)
     return Grading(
         predictor=predictor,
         wrong_pct=100 * float(wrong.mean()),
         interval_pct=share_interval(wrong, labels.clusters[rows]),
+        risk_pct=100 * risk,
+        ever_ok=ever_ok,
         ok_pct=100 * float(ok.mean()),
         ok_wrong_pct=100 * float(wrong[ok].mean()) if ok.any() else None,
         confusion=tuple(map(tuple, confusion.tolist())),
