@@ -10,7 +10,7 @@ from enose.learn.training import train
 from enose.sim.collect import any_room, collect, log_air, seeded
 
 FOLDER = Path(__file__).parent
-UNITS = range(1000, 1020)
+UNITS = range(1000, 1030)
 """Several units, so that a model suits any. Tests grade on units with other seeds."""
 
 
@@ -20,9 +20,13 @@ def rebuild(profile: str) -> None:
     examples = [
         example
         for unit in UNITS
-        for example in collect(seeded(config, unit), lots=1, replicates=1, rooms=any_room(unit))
+        for example in collect(
+            seeded(config, unit), lots=1, replicates=1, rooms=any_room(unit), batch=2
+        )
     ]
-    model = train(examples, name=f"{profile} starter", order=config.unit.grades, law=law)
+    model = train(
+        examples, name=f"{profile} starter", order=config.unit.grades, law=law, early=False
+    )
     size = (FOLDER / f"{profile}.enose").write_bytes(model_bytes(model))
     (FOLDER / f"{profile}.txt").write_text(card_text(model.card).rstrip() + "\n", encoding="utf-8")
     print(f"{profile}: {len(examples)} runs, {size // 1000} kB. {model.card.headline}")

@@ -87,17 +87,20 @@ def collect(
     replicates: int = 2,
     grades: Sequence[str] | None = None,
     rooms: Rooms | None = None,
+    batch: int = 1,
 ) -> list[Example]:
     """`lots` samples of each grade, each run `replicates` times, with the grades in mixed rounds.
 
-    With `rooms`, each run is an hour after the last and in a new climate.
+    Runs follow back to back. With `rooms`, each `batch` of them comes after an hour's rest, in a
+    new climate.
     """
     bench, seed = Bench(config), config.simulator.seed
     grades = grades or tuple(MATERIALS[config.simulator.profile].scores)
-    chance, examples = dice("order", seed), []
+    chance = dice("order", seed)
+    examples: list[Example] = []
     for turn in range(lots * replicates):
         for grade in chance.permutation(grades).tolist():
-            if rooms:
+            if rooms and len(examples) % batch == 0:
                 bench.idle(3600, rooms())
             examples.append(
                 bench.example(grade, f"unit {seed} grade {grade} lot {turn % lots + 1}")
