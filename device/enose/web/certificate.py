@@ -105,12 +105,17 @@ def brief(model: StoredModel) -> dict[str, object]:
     return {"id": model.id, "added_at": model.added_at, "trusted": model.trusted, **told}
 
 
+def next_checks(runs: Runs, run_id: int) -> list[Check]:
+    """The first reference and the first blank after a run. A failure puts the run in doubt."""
+    nearest = (runs.nearest_check(run_id, kind, later=True) for kind in ("reference", "blank"))
+    return [check for check in nearest if check]
+
+
 def _line(runs: Runs, run: StoredRun, sample: str, reference: Reference | None) -> Line:
     left_out = _why_left_out(run, sample)
     if left_out or not run.judgement:
         return Line(run.flat(), left_out, [], False)
-    nearest = (runs.nearest_check(run.id, kind, later=True) for kind in ("reference", "blank"))
-    later = [check for check in nearest if check]
+    later = next_checks(runs, run.id)
     quality = list(_quality_before(runs, run.id, run.judgement, reference))
     quality += [f"Afterwards: {_told(check)}" for check in later]
     if run.judgement.quality == "passed" and all(check.kind != "reference" for check in later):
@@ -156,6 +161,14 @@ def _told(check: Check) -> str:
     return f"{what} {outcome} in run {check.run_id} ({off}; limit {check.limit_pct:g} %)."
 
 
+def _straddles(judgement: Judgement) -> bool:
+    interval, limits = judgement.verdict.interval, judgement.limits
+    if not interval or not limits:
+        return False
+    bounds = (limits.min_score, limits.max_score)
+    return any(bound is not None and interval[0] < bound < interval[1] for bound in bounds)
+
+
 def _conclusion(judgements: Sequence[Judgement], doubted: Sequence[int]) -> Conclusion:
     passed = [judgement.passed for judgement in judgements]
     if not passed:
@@ -190,6 +203,10 @@ def _cautions(
         (
             "No limits were applied to {}.",
             [i for i, judgement in judged.items() if any_limits and judgement.passed is None],
+        ),
+        (
+            "A limit lies within the interval of {}. The score itself decides.",
+            [i for i, judgement in judged.items() if _straddles(judgement)],
         ),
         ("The sensors were not yet burnt in for {}.", [r.id for r in counted if not r.burnt_in]),
         ("The result leaves out {}.", [run.id for run in runs if run.id not in judged]),

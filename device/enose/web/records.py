@@ -11,7 +11,7 @@ from enose.core.records import StoredRun
 from enose.instrument import host
 from enose.instrument.instrument import Instrument
 from enose.web.api import as_json, number
-from enose.web.certificate import brief, certificate
+from enose.web.certificate import brief, certificate, next_checks
 from enose.web.history import changes
 from enose.web.plot import plot_of
 from enose.web.teaching import Coverage, coverage
@@ -51,7 +51,7 @@ def records(instrument: Instrument) -> Blueprint:
     @routes.get("/runs/<int:run_id>")
     def one_run(run_id: int) -> Response:
         run = runs.get(run_id)
-        check = runs.nearest_check(run_id, run.kind, later=False) if _is_check(run) else None
+        check = runs.nearest_check(run_id, run.kind, later=False)
         age = host.wall_time() - datetime.fromisoformat(run.started_at)
         return as_json(
             run.flat()
@@ -59,6 +59,8 @@ def records(instrument: Instrument) -> Blueprint:
                 "age_s": round(age.total_seconds()),
                 "panel": run.labels.panel,
                 "check": check if check and check.run_id == run_id else None,
+                "failed_later": run.kind == "measure"
+                and not all(later.passed for later in next_checks(runs, run_id)),
                 "changes": changes(runs, run_id),
             }
         )
@@ -112,10 +114,6 @@ def records(instrument: Instrument) -> Blueprint:
         )
 
     return routes
-
-
-def _is_check(run: StoredRun) -> bool:
-    return run.kind in ("blank", "reference")
 
 
 def _flat(runs: list[StoredRun]) -> list[dict[str, object]]:

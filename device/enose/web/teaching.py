@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import msgspec
 
@@ -29,7 +29,7 @@ class Coverage(msgspec.Struct, frozen=True):
 
 
 def coverage(labelled: Sequence[StoredRun], configured: Sequence[str]) -> Coverage:
-    reasons = [why_not_taught(run) for run in labelled]
+    reasons = [why_not_taught(run) or _faulty(run) for run in labelled]
     usable = [run for run, reason in zip(labelled, reasons, strict=True) if not reason]
     by_grade: dict[str, list[StoredRun]] = {grade: [] for grade in configured}
     for run in usable:
@@ -41,9 +41,20 @@ def coverage(labelled: Sequence[StoredRun], configured: Sequence[str]) -> Covera
     advice = list(_advice(usable, by_grade))
     advice += [f"Left out, as {why}: {_some(n)}." for why, n in Counter(reasons).items() if why]
     taught = [_taught(grade, runs) for grade, runs in by_grade.items()]
-    # The grade that has waited longest: grades then take turns, and drift cannot pass for one.
-    waited = {grade: runs[-1].id if runs else 0 for grade, runs in by_grade.items()}
-    return Coverage(len(usable), taught, min(waited, key=waited.__getitem__, default=None), advice)
+    return Coverage(len(usable), taught, _next_grade(usable, by_grade), advice)
+
+
+def _faulty(run: StoredRun) -> str | None:
+    return "faulty" if run.result().verdict.status == "invalid" else None
+
+
+def _next_grade(usable: Sequence[StoredRun], by_grade: dict[str, list[StoredRun]]) -> str | None:
+    """The one that has waited longest: grades then take turns, and drift cannot pass for one."""
+    turns = [grade for grade, _ in groupby(run.labels.grade for run in usable) if grade]
+    # A grade that a whole round has passed over is not at hand, and must not hold up the others.
+    went_round = len(turns) > len(set(turns))
+    last = {g: runs[-1].id if runs else 0 for g, runs in by_grade.items() if runs or not went_round}
+    return min(last, key=last.__getitem__, default=None)
 
 
 def _taught(grade: str, runs: Sequence[StoredRun]) -> Taught:

@@ -2,8 +2,8 @@
 
 import { get, takeToken, whenLockedOut } from "./lib/api.js";
 import { card, fill, h, link } from "./lib/dom.js";
-import { clearFailure } from "./lib/forms.js";
-import { firstStatus, follow, onChange } from "./lib/status.js";
+import { clearToast } from "./lib/forms.js";
+import { firstStatus, follow, keepFresh, onChange } from "./lib/status.js";
 import { drawFrame, markTab } from "./parts/frame.js";
 import certificate from "./views/certificate.js";
 import health from "./views/health.js";
@@ -41,9 +41,10 @@ async function show() {
     signal,
     follow: (act) => follow(act, signal),
     onChange: (part, act) => onChange(part, act, signal),
+    keepFresh: (part, refresh) => keepFresh(part, refresh, signal),
   };
   markTab(tab);
-  clearFailure();
+  clearToast();
   fill(main);
   let content;
   try {

@@ -7,6 +7,11 @@ export class Refusal extends Error {
   }
 }
 
+/** For what refreshes itself: a lost connection has a banner of its own. */
+export function unlessRefused(error) {
+  if (!(error instanceof Refusal)) throw error;
+}
+
 let token = null;
 let lockOut = () => {};
 

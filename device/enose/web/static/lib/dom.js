@@ -19,6 +19,17 @@ export function fill(element, ...children) {
   return element;
 }
 
+const builtFrom = new WeakMap();
+
+/** For a form: rebuilt only when its own data changes, so that what was typed is not lost. */
+export function refill(element, data, build) {
+  const key = JSON.stringify(data);
+  if (builtFrom.get(element) !== key) fill(element, build());
+  builtFrom.set(element, key);
+}
+
+export const boxes = (count) => Array.from({ length: count }, () => h("div"));
+
 /** Leaves unchanged text alone, so that a screen reader does not repeat it. */
 export function say(element, text) {
   if (element.textContent !== text) element.textContent = text;
@@ -39,6 +50,9 @@ export const sampleLink = (id) => id && link("sample", { id }, h("bdi", id));
 export const card = (title, ...children) =>
   h("section", { class: "card" }, title && h("h2", title), children);
 
+export const foldedCard = (title, ...children) =>
+  h("details", { class: "card" }, h("summary", title), children);
+
 export const heading = (title, ...children) =>
   h("div", { class: "heading" }, h("h1", title), h("div", { class: "row" }, children));
 
@@ -52,6 +66,14 @@ export const columns = (left, right, style = "") =>
 export const hint = (...children) => h("p", { class: "hint" }, children);
 
 export const badge = (text, tone = "plain") => h("span", { class: `badge ${tone}` }, text);
+
+export const cautions = (texts) =>
+  texts.length > 0 &&
+  h(
+    "ul",
+    { class: "cautions" },
+    texts.map((text) => h("li", text)),
+  );
 
 export const facts = (pairs) =>
   h(

@@ -11,17 +11,17 @@ let toastTimer = null;
 /** A failure stays until it is dismissed. */
 function tell(text, failed) {
   clearTimeout(toastTimer);
-  const dismiss = h("button", { onclick: () => fill(toast), "aria-label": "Dismiss" }, "×");
+  const dismiss = h("button", { onclick: clearToast, "aria-label": "Dismiss" }, "×");
   fill(toast, h("div", { class: failed ? "failed" : "done" }, h("p", text), dismiss));
-  if (!failed) toastTimer = setTimeout(() => fill(toast), TOAST_MS + 40 * text.length);
+  if (!failed) toastTimer = setTimeout(clearToast, TOAST_MS + 40 * text.length);
 }
 
-export const clearFailure = () => toast.querySelector(".failed")?.remove();
+export const clearToast = () => fill(toast);
 
 /** Run an action, and show its `message` or its refusal. */
 export async function attempt(act, control) {
   if (control?.ariaBusy) return;
-  clearFailure();
+  if (control) clearToast();
   if (control) control.ariaBusy = "true";
   try {
     const reply = await act();
@@ -33,11 +33,6 @@ export async function attempt(act, control) {
     if (control) control.ariaBusy = null;
   }
   if (control) poll();
-}
-
-/** For a view that refreshes itself: a lost connection has a banner of its own. */
-export function unlessRefused(error) {
-  if (!(error instanceof Refusal)) throw error;
 }
 
 export const button = (text, act, style) =>

@@ -1,6 +1,6 @@
 // The unit's status. It is polled, because a held request would take one of the daemon's threads.
 
-import { get, hasToken } from "./api.js";
+import { get, hasToken, unlessRefused } from "./api.js";
 
 const IDLE_MS = 1000;
 const BUSY_MS = 400;
@@ -42,6 +42,24 @@ export function onChange(part, act, signal) {
     seen = key;
     if (changed) act(now);
   }, signal);
+}
+
+/** Like `onChange`, for fetching: one at a time, so that an old answer never lands on a newer. */
+export function keepFresh(part, refresh, signal) {
+  let [first, queue, waiting] = [null, Promise.resolve(), false];
+  function enqueue() {
+    if (waiting) return;
+    waiting = true;
+    const turn = queue.then(() => {
+      waiting = false;
+      return signal.aborted || refresh();
+    });
+    first ??= turn;
+    queue = turn.catch(unlessRefused);
+  }
+  enqueue();
+  onChange(part, enqueue, signal);
+  return first;
 }
 
 export function firstStatus() {

@@ -30,7 +30,10 @@ export function chartBox(name, height, signal) {
     if (signal.aborted) return;
     if (shape === drawn) return chart.setData(data);
     chart?.destroy();
-    [chart, drawn] = [new uPlot({ ...size(), ...options }, data, element), shape];
+    [chart, drawn] = [
+      new uPlot({ ...size(), padding: [8, 12, 0, 0], ...options }, data, element),
+      shape,
+    ];
   }
   return { element, draw };
 }

@@ -1,6 +1,6 @@
 // What a sample's runs come to, on its own view and on its certificate.
 
-import { facts, h } from "../lib/dom.js";
+import { cautions, facts, h } from "../lib/dom.js";
 import { figure, some, span } from "../lib/words.js";
 
 const CONCLUSIONS = {
@@ -12,7 +12,7 @@ const CONCLUSIONS = {
 };
 
 export function conclusion(report) {
-  const { grades, score, lines, limits, cautions } = report;
+  const { grades, score, lines, limits } = report;
   const [words, tone] = CONCLUSIONS[report.conclusion];
   const counted = lines.filter((line) => !line.left_out).length;
   const spread =
@@ -35,11 +35,6 @@ export function conclusion(report) {
       ]),
       h("p", { class: `stamp ${tone}` }, words),
     ),
-    cautions.length > 0 &&
-      h(
-        "ul",
-        { class: "cautions" },
-        cautions.map((text) => h("li", text)),
-      ),
+    cautions(report.cautions),
   ];
 }

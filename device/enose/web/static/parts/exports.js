@@ -1,7 +1,7 @@
 // Results and runs as files.
 
 import { download } from "../lib/api.js";
-import { card, h, hint } from "../lib/dom.js";
+import { foldedCard, h, hint } from "../lib/dom.js";
 import { button, field, input, textOf } from "../lib/forms.js";
 
 export function exports() {
@@ -10,7 +10,7 @@ export function exports() {
   );
   const saving = (text, name) =>
     button(text, () => download(`export/${name}`, { first: textOf(first), last: textOf(last) }));
-  return card(
+  return foldedCard(
     "Export",
     hint("Results open in Excel. The zip holds each run's readings, and a sheet to train on."),
     h("div", { class: "row" }, field("From run", first), field("To run", last)),

@@ -1,7 +1,7 @@
 // Labelling and correcting runs, and the record of it.
 
 import { Refusal, command, upload } from "../lib/api.js";
-import { card, h, hint, runLink, table } from "../lib/dom.js";
+import { foldedCard, h, hint, runLink, table } from "../lib/dom.js";
 import * as forms from "../lib/forms.js";
 import { moment } from "../lib/words.js";
 
@@ -27,10 +27,11 @@ function panelOf(control) {
 export function labelForm(ids, grades, done, { single } = {}) {
   const [grade, choices] = gradeInput(grades);
   const [sample, score, panel, reason] = [input(), numberInput(), input(), input()];
-  panel.placeholder = "1.0 1.5 1.0 0.5 1.0";
+  panel.placeholder = "such as 1 1.5 1 0.5 1";
 
   async function send(fields) {
     const reply = await command("label", { runs: ids, reason: textOf(reason), ...fields });
+    reason.form.reset();
     await done();
     return reply;
   }
@@ -75,7 +76,7 @@ export function labelSheet(done) {
     await done();
     return reply;
   }
-  return card(
+  return foldedCard(
     "Labels from a sheet",
     hint("Columns: id (the run) or sample, with grade, score or panel. A faulty row stops it all."),
     form(

@@ -2,7 +2,8 @@
 
 import { command, get, upload } from "../lib/api.js";
 import { badge, card, fill, h, hint, link } from "../lib/dom.js";
-import { button, field, form, submit, unlessRefused } from "../lib/forms.js";
+import { button, field, form, submit } from "../lib/forms.js";
+import { status } from "../lib/status.js";
 import { moment } from "../lib/words.js";
 
 export const modelName = (model) => `Model ${model.id} (${model.name})`;
@@ -16,12 +17,11 @@ export const modelMarks = (model, active) => [
 export const activate = (model, style) =>
   button("Activate", () => command("use_model", { id: model.id }), style);
 
-export function models({ onChange }) {
+export function models({ keepFresh }) {
   const list = h("div");
   const file = h("input", { type: "file", required: true });
-  let active = null;
 
-  const item = (model) =>
+  const item = (model, active) =>
     h(
       "li",
       h(
@@ -30,11 +30,11 @@ export function models({ onChange }) {
           "p",
           { class: "line" },
           link("model", { id: model.id }, modelName(model)),
-          modelMarks(model, model.id === active),
+          modelMarks(model, active),
         ),
         hint(`${moment(model.added_at)} · ${model.headline}`),
       ),
-      model.id !== active && activate(model, "small"),
+      !active && activate(model, "small"),
     );
 
   async function refresh() {
@@ -42,7 +42,11 @@ export function models({ onChange }) {
     fill(
       list,
       all.length
-        ? h("ul", { class: "models" }, all.reverse().map(item))
+        ? h(
+            "ul",
+            { class: "models" },
+            all.reverse().map((model) => item(model, model.id === status().model?.id)),
+          )
         : hint("There is none yet."),
       history.length > 1 &&
         button(`Go back to model ${history[0]}`, () => command("previous_model")),
@@ -56,13 +60,7 @@ export function models({ onChange }) {
     return reply;
   }
 
-  onChange(
-    (now) => [now.model, now.training?.model_id],
-    (now) => {
-      active = now.model?.id;
-      refresh().catch(unlessRefused);
-    },
-  );
+  keepFresh((now) => [now.model, now.training?.model_id], refresh);
   const adding = h(
     "div",
     { class: "row" },

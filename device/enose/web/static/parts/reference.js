@@ -42,7 +42,8 @@ export function referenceForm({ reference, reference_runs: runs }, done) {
       h("legend", "Its runs"),
       offered.map((run, i) => tick(text(run), boxes[i])),
     ),
-    h("div", { class: "row" }, field("Name of the material", name), submit("Define reference")),
+    field("Name of the material", name),
+    submit("Define reference"),
   );
   if (!reference) return [now, defining];
   const warning = hint(

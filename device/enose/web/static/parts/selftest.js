@@ -17,7 +17,7 @@ export function selfTest() {
       .sort((a, b) => rank(b) - rank(a))
       .map(({ name, state, detail, remedy }) => [
         badge(...STATES[state]),
-        [h("strong", capital(name)), ` ${detail}`, remedy && hint(remedy)],
+        [h("strong", `${name}:`), ` ${detail}`, remedy && hint(remedy)],
       ]);
     fill(found, table(["State", "Check"], rows, "checks"));
   }

@@ -1,12 +1,12 @@
 // The run under way, or else the last one's verdict.
 
-import { get } from "../lib/api.js";
+import { get, unlessRefused } from "../lib/api.js";
 import { fill, h, link, runLink, say } from "../lib/dom.js";
-import { unlessRefused } from "../lib/forms.js";
 import { capital, countdown, duration, stateText } from "../lib/words.js";
 import { verdictPanel } from "./verdict.js";
 
 const FRESH_S = 600;
+const WATCHED_WITHIN_MS = 5000;
 
 /** `supersede` greys the verdict once the operator has turned to another sample. */
 export function stage({ unit, follow, onChange }, style = "") {
@@ -16,7 +16,7 @@ export function stage({ unit, follow, onChange }, style = "") {
   const verdict = h("div", { role: "status" });
   const age = h("span");
   const element = h("section", { class: `stage ${style}` }, waiting, verdict);
-  let [ticket, endedAt, superseded] = [null, null, false];
+  let [ticket, endedAt, runningAt, superseded] = [null, null, 0, false];
 
   function draw(run) {
     const top = h("span", run.sample ? h("bdi", run.sample) : "No sample ID");
@@ -33,15 +33,17 @@ export function stage({ unit, follow, onChange }, style = "") {
 
   async function showLast({ last }) {
     if (!last) return;
-    const watched = ticket !== null && ticket !== last.ticket;
-    if (watched) [endedAt, superseded] = [Date.now(), false];
+    if (ticket !== last.ticket) {
+      endedAt = Date.now() - runningAt < WATCHED_WITHIN_MS ? Date.now() : null;
+      superseded = false;
+    }
     ticket = last.ticket;
     draw({ ...last, ...last.verdict, label_grade: last.taught });
     const stored = last.saved && (await get(`runs/${last.id}`).catch(unlessRefused));
     if (!stored || ticket !== last.ticket) return;
-    // The page may have been asleep, so the unit's own clock has the last word.
+    // Of a run whose end this page did not see, only the start is known.
     const taken_s = unit.method.settle_s + unit.method.baseline_s + unit.method.sample_s;
-    endedAt = Date.now() - 1000 * Math.max(0, stored.age_s - taken_s);
+    endedAt ??= Date.now() - 1000 * Math.max(0, stored.age_s - taken_s);
     draw(stored);
     showAge();
   }
@@ -49,7 +51,7 @@ export function stage({ unit, follow, onChange }, style = "") {
   function showAge() {
     const age_s = endedAt ? (Date.now() - endedAt) / 1000 : 0;
     const stale = superseded || age_s > FRESH_S;
-    const when = age_s < 60 ? "Just now" : `${duration(age_s)} ago`;
+    const when = !endedAt ? "Time unknown" : age_s < 60 ? "Just now" : `${duration(age_s)} ago`;
     say(age, stale ? `Earlier result · ${when.toLowerCase()}` : when);
     element.classList.toggle("stale", stale);
   }
@@ -57,7 +59,7 @@ export function stage({ unit, follow, onChange }, style = "") {
   onChange((now) => now.last, showLast);
   follow((now) => {
     const { job, seconds_left: left_s } = now;
-    ticket ??= 0;
+    if (job && !now.lost) runningAt = Date.now();
     verdict.hidden = Boolean(job) || !now.last || now.state === "warming";
     waiting.hidden = !verdict.hidden;
     bar.hidden = !job;

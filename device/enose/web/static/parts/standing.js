@@ -3,7 +3,7 @@
 import { Refusal } from "../lib/api.js";
 import { card, fill, h, hint, say } from "../lib/dom.js";
 import { button } from "../lib/forms.js";
-import { countdown } from "../lib/words.js";
+import { countdown, duration } from "../lib/words.js";
 
 /** Each vial's sample ID, and when it will have stood long enough. They outlast a reload. */
 const saved = () => JSON.parse(localStorage.getItem("vials") ?? "[]");
@@ -65,7 +65,9 @@ export function standing({ unit, signal }, { typed, clear, measure }) {
   addEventListener("storage", draw, { signal });
   draw();
   const timing = [
-    hint(`Close the vial, enter its ID, and let it stand for ${countdown(standing_s)} min.`),
+    hint(
+      `Close the vial, enter its ID, and let it stand for ${standing_s % 60 ? `${standing_s} s` : duration(standing_s)}.`,
+    ),
     button("Start headspace timer", start),
     list,
   ];

@@ -1,12 +1,13 @@
 // A run's outcome, large or in a line.
 
 import { badge, h } from "../lib/dom.js";
+import { status } from "../lib/status.js";
 import { outcomeOf, scoreText, span, sureText } from "../lib/words.js";
-
-const LONG_WORDS = 9;
 
 export function verdictPanel(run, top, bottom) {
   const { words, tone, detail, limit, result } = outcomeOf(run);
+  const big = h("p", { class: "big" }, words);
+  big.style.setProperty("--letters", words.length);
   const figures =
     run.grade == null
       ? [run.interval && `90 % interval: ${span(run.interval)}`]
@@ -16,7 +17,7 @@ export function verdictPanel(run, top, bottom) {
     "div",
     { class: `panel verdict ${tone}` },
     h("p", { class: "top" }, top, marks(run)),
-    h("p", { class: `big ${words.length > LONG_WORDS ? "long" : ""}` }, words),
+    big,
     limit && h("p", { class: "limit" }, limit),
     h("p", { class: "detail" }, result ? figures.filter(Boolean).join(" · ") : (detail ?? taught)),
     h("p", { class: "bottom" }, [bottom]),
@@ -35,8 +36,12 @@ export function verdictLine(run) {
   );
 }
 
+const inDoubt = (run) =>
+  run.status === "ok" && (run.failed_later || status().quality.suspect_runs.includes(run.id));
+
 const marks = (run) => [
   run.saved === false && badge("Not saved", "bad"),
+  inDoubt(run) && badge("In doubt", "warn"),
   run.excluded && badge("Excluded", "warn"),
   run.burnt_in === false && badge("Burn-in", "warn"),
   run.rig === "replay" && badge("Replayed", "simulated"),

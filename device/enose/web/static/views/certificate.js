@@ -2,16 +2,8 @@
 
 import { get } from "../lib/api.js";
 import { facts, fill, h, hint, link, table } from "../lib/dom.js";
-import { button, unlessRefused } from "../lib/forms.js";
-import {
-  UNSYNCED,
-  capital,
-  moment,
-  outcomeOf,
-  scoreText,
-  started,
-  sureText,
-} from "../lib/words.js";
+import { button } from "../lib/forms.js";
+import { UNSYNCED, moment, outcomeOf, scoreText, started, sureText } from "../lib/words.js";
 import { conclusion } from "../parts/conclusion.js";
 import { changeTable } from "../parts/labels.js";
 import { modelName } from "../parts/models.js";
@@ -21,22 +13,35 @@ const SIMULATED = "Simulated: nothing was measured. This is not a result for any
 const zone = (iso) => ` UTC${iso.slice(19)}`;
 const section = (title, ...children) => h("section", h("h2", title), children);
 
-function runRow({ run, left_out: why, quality }) {
+function runRow({ run, left_out: why }) {
   const { words, limit, result, detail } = outcomeOf(run);
-  const figures = result && [
-    run.grade != null && sureText(run),
-    run.score != null && `score ${scoreText(run)}`,
-  ];
-  const said = [words, ...(figures || []), limit?.toLowerCase()].filter(Boolean).join(", ");
-  const note = why && `Not counted: ${why}.${result ? ` Its verdict was: ${said}.` : ""}`;
+  const figures = result
+    ? [run.grade != null && sureText(run), run.score != null && `score ${scoreText(run)}`]
+    : [];
+  const said = [run.grade == null && result ? null : words, ...figures, limit?.toLowerCase()];
+  const verdict = `${said
+    .filter(Boolean)
+    .join(", ")
+    .replace(/^score/, "Score")}. ${detail ?? ""}`;
   return [
     String(run.id),
-    [started(run), h("small", zone(run.started_at))],
-    why
-      ? [h("strong", note), !result && h("p", `${words}. ${detail ?? ""}`)]
-      : [said, h("small", ` Model ${run.model_id}`)],
-    why ? run.quality && `${capital(run.quality)}.` : quality.map((sentence) => h("p", sentence)),
+    started(run) + zone(run.started_at),
+    [why && h("strong", `Not counted (${why}). `), verdict],
+    run.model_id,
   ];
+}
+
+/** Replicates taken between the same checks share one row. */
+function qualityRows(lines) {
+  const shared = new Map();
+  for (const { run, quality } of lines.filter((line) => line.quality.length)) {
+    const key = JSON.stringify(quality);
+    shared.set(key, [...(shared.get(key) ?? []), run.id]);
+  }
+  return [...shared].map(([key, ids]) => [
+    ids.join(", "),
+    JSON.parse(key).map((text) => h("p", text)),
+  ]);
 }
 
 const methodText = ({ name, preparation, standing_s, flow_l_min, baseline_s, sample_s }) =>
@@ -60,6 +65,7 @@ function sheet(report) {
   const issued =
     moment(report.issued_at) + (report.clock_synced ? "" : "?") + zone(report.issued_at);
   const unsynced = !report.clock_synced || lines.some(({ run }) => !run.clock_synced);
+  const checks = qualityRows(lines);
   const signature = (role) =>
     h("div", h("strong", role), h("span", "Name"), h("span", "Date and signature"));
   return [
@@ -80,13 +86,14 @@ function sheet(report) {
     section(simulated ? "Simulated result" : "Result", conclusion(report)),
     section(
       "Runs",
-      table(["Run", "Started", "Verdict", "Quality control"], lines.map(runRow), "lines"),
+      table(["Run", "Started", "Verdict", "Model"], lines.map(runRow), "lines"),
       report.score &&
         hint(
           "A run's score has its 90 % interval in brackets. The sample's interval spans those of its runs.",
         ),
       unsynced && hint(UNSYNCED, " Run numbers give the true order."),
     ),
+    checks.length > 0 && section("Quality control", table(["Runs", "Checks"], checks)),
     section("Corrections and labels", changes.length ? changeTable(changes) : h("p", "None.")),
     section(
       "Method and model",
@@ -98,11 +105,10 @@ function sheet(report) {
       ),
     ),
     h("footer", signature("Tested by"), signature("Approved by")),
-    simulated && h("p", { class: "pretence" }, SIMULATED),
   ];
 }
 
-export default async function certificate({ params, onChange }) {
+export default async function certificate({ params, keepFresh }) {
   const id = params.get("id") ?? "";
   const page = h("article", { class: "certificate" });
 
@@ -118,13 +124,9 @@ export default async function certificate({ params, onChange }) {
     print();
   }
 
-  await refresh();
+  await keepFresh((now) => now.last, refresh);
   // For the margin of every printed page.
   document.documentElement.style.setProperty("--sample", `"Sample ${CSS.escape(id)}"`);
-  onChange(
-    (now) => now.last,
-    () => page.isConnected && refresh().catch(unlessRefused),
-  );
   const tools = [
     link("sample", { id }, "Back to the sample"),
     button("Print", printFresh, "primary"),

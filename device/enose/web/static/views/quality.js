@@ -1,8 +1,20 @@
 // Quality control: checks and their charts, the reference, limits, and the log.
 
 import { get } from "../lib/api.js";
-import { card, columns, fill, h, heading, hint, runLink, say, table } from "../lib/dom.js";
-import { button, unlessRefused } from "../lib/forms.js";
+import {
+  boxes,
+  card,
+  columns,
+  fill,
+  h,
+  heading,
+  hint,
+  refill,
+  runLink,
+  say,
+  table,
+} from "../lib/dom.js";
+import { button } from "../lib/forms.js";
 import { status } from "../lib/status.js";
 import { duration, moment, some } from "../lib/words.js";
 import { controlChart } from "../parts/controlchart.js";
@@ -38,32 +50,27 @@ function suspectsCard({ state, suspects }) {
 }
 
 export default async function quality(context) {
-  const { unit, signal, follow, onChange } = context;
-  const [state, reference, limits, log] = Array.from({ length: 4 }, () => h("div"));
+  const { unit, signal, follow, keepFresh } = context;
+  const [reference, limits, log] = boxes(3);
+  const state = h("p", { class: "line" });
   const suspects = h("div", { class: "urgent" });
   const charts = {
     reference: controlChart("reference", signal),
     blank: controlChart("blank", signal),
   };
   const [shown, due] = [stage(context, "compact"), hint()];
-  const drawn = new Map();
-
-  /** A form is rebuilt only when its own data changes, so that typing in it is not lost. */
-  function redraw(box, data, build) {
-    const key = JSON.stringify(data);
-    if (drawn.get(box) !== key) fill(box, build());
-    drawn.set(box, key);
-  }
 
   async function refresh() {
     const found = await get("quality");
     const { model } = status();
     const grades = model?.grades ?? unit.grades;
-    fill(state, h("p", qualityBadge(found.state)), h("p", found.state.detail));
+    // When results are held, the alert at the top of the page has the detail.
+    const calm = ["passed", "unchecked"].includes(found.state.state);
+    fill(state, qualityBadge(found.state), calm && found.state.detail);
     fill(suspects, suspectsCard(found));
     for (const [kind, chart] of Object.entries(charts)) chart.draw(found.checks[kind]);
-    redraw(reference, [found.reference, found.reference_runs], () => referenceForm(found, refresh));
-    redraw(limits, [found.limits, grades], () => limitsForm(found.limits, grades, refresh));
+    refill(reference, [found.reference, found.reference_runs], () => referenceForm(found, refresh));
+    refill(limits, [found.limits, grades], () => limitsForm(found.limits, grades, refresh));
     const events = found.events.map(({ at, text }) => [moment(at), text]);
     fill(
       log,
@@ -71,11 +78,7 @@ export default async function quality(context) {
     );
   }
 
-  await refresh();
-  onChange(
-    ({ last, model, quality: now }) => [last, model, now.state, now.detail],
-    () => state.isConnected && refresh().catch(unlessRefused),
-  );
+  await keepFresh(({ last, model, quality: now }) => [last, model, now.state, now.detail], refresh);
   follow(({ quality: now }) =>
     say(due, now.due_in_s ? `The next reference is due in ${duration(now.due_in_s)}.` : ""),
   );

@@ -21,7 +21,7 @@ export default function results({ params, signal, onChange }) {
   const query = input({
     type: "search",
     value: params.get("search"),
-    placeholder: "Sample ID, run number, label or status",
+    placeholder: "Sample, run number or status",
     "aria-label": "Search",
   });
   const [list, state] = [h("div"), hint()];
@@ -64,7 +64,7 @@ export default function results({ params, signal, onChange }) {
   );
   return [
     heading("Results", query),
-    card(null, list, state, older),
     columns(labelSheet(restart), exports()),
+    card(null, list, state, older),
   ];
 }

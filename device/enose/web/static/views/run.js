@@ -1,8 +1,20 @@
 // One run: its verdict, curves, labels and history.
 
-import { command, get } from "../lib/api.js";
-import { card, columns, facts, fill, h, heading, hint, link, sampleLink } from "../lib/dom.js";
-import { button, unlessRefused } from "../lib/forms.js";
+import { command, get, unlessRefused } from "../lib/api.js";
+import {
+  boxes,
+  card,
+  columns,
+  facts,
+  fill,
+  h,
+  heading,
+  hint,
+  link,
+  refill,
+  sampleLink,
+} from "../lib/dom.js";
+import { button } from "../lib/forms.js";
 import { status } from "../lib/status.js";
 import { capital, moment } from "../lib/words.js";
 import { curvesChart } from "../parts/curves.js";
@@ -10,13 +22,10 @@ import { changeTable, labelForm } from "../parts/labels.js";
 import { labelText } from "../parts/runtable.js";
 import { verdictPanel } from "../parts/verdict.js";
 
-export default async function run({ params, unit, signal, onChange }) {
+export default async function run({ params, unit, signal, keepFresh }) {
   const id = Number(params.get("id"));
   const chart = curvesChart(signal);
-  const [verdict, actions, about, history, labelling, curves] = Array.from({ length: 6 }, () =>
-    h("div"),
-  );
-  let shown = null;
+  const [verdict, actions, about, history, labelling, curves] = boxes(6);
 
   async function regrade() {
     const reply = await command("regrade", { runs: [id] });
@@ -25,7 +34,7 @@ export default async function run({ params, unit, signal, onChange }) {
   }
 
   async function refresh() {
-    shown = await get(`runs/${id}`);
+    const shown = await get(`runs/${id}`);
     const { model } = status();
     const clock = shown.clock_synced ? "" : " (the clock was not synchronised)";
     fill(verdict, verdictPanel(shown, shown.sample && h("bdi", shown.sample)));
@@ -37,6 +46,7 @@ export default async function run({ params, unit, signal, onChange }) {
       ["Started", moment(shown.started_at) + clock],
       ["Model", shown.model_id && link("model", { id: shown.model_id }, `Model ${shown.model_id}`)],
       ["Quality then", shown.quality && capital(shown.quality)],
+      ["Next check", shown.failed_later && "Failed, so this result is in doubt"],
       ["Label", labelText(shown) || "None"],
       ["Panel", shown.panel?.join(" ")],
     ];
@@ -45,7 +55,9 @@ export default async function run({ params, unit, signal, onChange }) {
       history,
       shown.changes.length ? changeTable(shown.changes) : hint("Nothing has been changed."),
     );
-    fill(labelling, labelForm([id], model?.grades ?? unit.grades, refresh, { single: shown }));
+    refill(labelling, shown.excluded, () =>
+      labelForm([id], model?.grades ?? unit.grades, refresh, { single: shown }),
+    );
     try {
       const plot = await get(`runs/${id}/curves`);
       if (plot.time_s.length < 2) return fill(curves, hint("The run has no readings."));
@@ -57,11 +69,7 @@ export default async function run({ params, unit, signal, onChange }) {
     }
   }
 
-  await refresh();
-  onChange(
-    (now) => now.last,
-    () => shown.quality || refresh().catch(unlessRefused),
-  );
+  await keepFresh((now) => now.last, refresh);
   return [
     heading(`Run ${id}`, actions),
     columns(

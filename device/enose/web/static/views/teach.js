@@ -1,7 +1,19 @@
 // Teach: collect labelled runs, see what is missing, train, and choose a model.
 
 import { Refusal, command, get } from "../lib/api.js";
-import { badge, card, columns, fill, h, heading, hint, link, say, table } from "../lib/dom.js";
+import {
+  badge,
+  card,
+  cautions,
+  columns,
+  fill,
+  h,
+  heading,
+  hint,
+  link,
+  say,
+  table,
+} from "../lib/dom.js";
 import * as forms from "../lib/forms.js";
 import { some } from "../lib/words.js";
 import { gradeInput } from "../parts/labels.js";
@@ -59,11 +71,11 @@ function collecting(context, shown) {
 
   /** Offered and never filled in: a scan must not teach a grade that nobody chose. */
   function suggest(name) {
-    const take = () => void (grade.value = name);
-    fill(
-      next,
-      name && ["Grades should take turns. Next: ", button(`Grade ${name}`, take, "small")],
-    );
+    function take() {
+      grade.value = name;
+      sample.focus();
+    }
+    fill(next, name && ["Grades take turns. Next: ", button(`Grade ${name}`, take, "small")]);
   }
   return { element, vials: vials.element, suggest };
 }
@@ -73,17 +85,12 @@ function coverageTable({ runs, grades, advice }) {
     h("strong", taught.grade),
     taught.runs,
     taught.samples,
-    taught.missing ? badge(taught.missing, "warn") : badge("Enough to start", "good"),
+    taught.missing ? badge(taught.missing, "warn") : badge("Nothing", "good"),
   ]);
   return [
     rows.length > 0 && table(["Grade", "Runs", "Samples", "Missing"], rows),
     hint(`${some(runs, "labelled run")} to train on.`),
-    advice.length > 0 &&
-      h(
-        "ul",
-        { class: "cautions" },
-        advice.map((text) => h("li", text)),
-      ),
+    cautions(advice),
   ];
 }
 
@@ -104,19 +111,18 @@ function training({ follow, onChange }) {
       fill(
         outcome,
         now?.state === "failed" && h("p", { class: "alert fault" }, now.message),
-        now?.state === "done" && [
+        now?.state === "done" &&
           h(
             "p",
             `Model ${now.model_id} is trained. ${now.message} `,
             link("model", { id: now.model_id }, "Read its card"),
           ),
-        ],
       ),
   );
   return [train, bar, step, outcome];
 }
 
-export default function teach(context) {
+export default async function teach(context) {
   const shown = stage(context, "compact");
   const collect = collecting(context, shown);
   const taught = h("div");
@@ -127,10 +133,7 @@ export default function teach(context) {
     collect.suggest(coverage.next_grade);
   }
 
-  context.onChange(
-    (now) => [now.last, !now.wear.burn_in_left_h],
-    () => refresh().catch(forms.unlessRefused),
-  );
+  await context.keepFresh((now) => [now.last, !now.wear.burn_in_left_h], refresh);
   return [
     heading("Teach"),
     columns(

@@ -1,0 +1,125 @@
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from enose.core.commands import Label, SetLimits
+from enose.core.errors import EnoseError
+from enose.core.records import Check, Judgement
+from enose.core.verdict import Verdict
+from enose.instrument.labelling import label
+from enose.web.certificate import MAX_RUNS, certificate
+from tests.store.filings import filing
+
+LIMITS = SetLimits(("2", "3"), None, 5)
+
+
+def measured(store, grade="3", score=4.0, passed=True, quality="passed", sample="A", **start):
+    verdict = Verdict("ok", grade, grade, 0.9, score, (score - 0.25, score + 0.25))
+    limits = None if passed is None else LIMITS
+    judgement = Judgement(verdict=verdict, quality=quality, limits=limits, passed=passed)
+    one = filing(judgement=judgement, sample=sample)
+    return store.runs.file(one._replace(start=replace(one.start, **start)))
+
+
+def checked(store, passed, kind="reference"):
+    off_pct = 2 if passed else 30
+    check = Check(
+        kind=kind, reference="R", deviation_pct=off_pct, limit_pct=10, passed=passed, detail=""
+    )
+    one = filing()
+    return store.runs.file(one._replace(start=replace(one.start, kind=kind), check=check))
+
+
+def issued(store):
+    return certificate(store, "unit", "A")
+
+
+def test_replicates_give_their_mean_spread_and_the_checks_around_them(store):
+    checked(store, True)
+    for score in (3.0, 4.0, 3.5):
+        measured(store, score=score)
+    measured(store, "6", 9.0, False, sample="a")
+    checked(store, True)
+    checked(store, False)
+    found = issued(store)
+    assert (found.conclusion, found.grades, found.cautions) == ("pass", ["3"], [])
+    assert msgspec.structs.astuple(found.score) == (3, 3.5, 0.5, (2.75, 4.25))
+    assert found.lines[0].quality == [
+        "Before: reference R passed in run 1 (2.0 %; limit 10 %).",
+        "Afterwards: reference R passed in run 6 (2.0 %; limit 10 %).",
+    ]
+    assert [method.name for method in found.methods] == ["fishmeal"]
+    assert found.simulated
+
+
+@pytest.mark.parametrize("status", ["borderline", "unknown", "no_sample", "invalid", "held"])
+def test_only_ok_is_a_result_and_a_best_guess_is_no_grade(store, status):
+    store.runs.file(filing(judgement=Judgement(verdict=Verdict(status, None, "3")), sample="A"))
+    found = issued(store)
+    assert (found.conclusion, found.grades, found.score) == ("no_result", [], None)
+
+
+def test_a_taught_run_is_no_result(store):
+    measured(store, kind="teach")
+    assert issued(store).conclusion == "no_result"
+
+
+@pytest.mark.parametrize("kind", ["reference", "blank"])
+def test_a_failed_next_check_keeps_a_result_in_doubt_until_it_is_repeated(store, kind):
+    doubted = measured(store)
+    checked(store, False, kind)
+    checked(store, True, kind)
+    measured(store)
+    found = issued(store)
+    assert found.conclusion == "in_doubt"
+    assert [line.failed_later for line in found.lines] == [True, False]
+    label(store.runs, [Label((doubted,), excluded=True, reason="leak")])
+    assert issued(store).conclusion == "pass"
+
+
+def test_one_failing_replicate_fails_the_sample_and_no_grade_is_picked(store):
+    measured(store)
+    measured(store, "4", 5.4, False)
+    found = issued(store)
+    assert (found.conclusion, found.grades) == ("fail", ["3", "4"])
+    assert "The replicates disagree on the grade." in found.cautions
+
+
+def test_a_run_without_limits_keeps_the_sample_from_passing(store):
+    measured(store, "6", 9.0, None)
+    measured(store)
+    assert issued(store).conclusion == "not_judged"
+
+
+def test_what_weakens_a_result_is_said(store):
+    measured(store, score=4.9, quality="unchecked", burnt_in=False, rig="replay")
+    said = " ".join(issued(store).cautions)
+    for words in ("sensitivity is unchecked", "not yet burnt in", "Replayed", "limit lies within"):
+        assert words in said
+
+
+def test_a_bad_run_cannot_be_hidden_by_excluding_renaming_or_regrading_it(store):
+    excluded, renamed, regraded = (measured(store, "6", 9.0, False) for _ in range(3))
+    label(store.runs, [Label((excluded,), excluded=True, reason="spilt")])
+    label(store.runs, [Label((renamed,), sample="B", reason="misread")])
+    better = Judgement(verdict=Verdict("ok", "2"), quality="passed", limits=LIMITS, passed=True)
+    store.runs.judge(regraded, better)
+    found = issued(store)
+    assert [line.left_out for line in found.lines] == ["excluded", "moved to another sample", None]
+    assert "The result leaves out runs 1, 2." in found.cautions
+    assert [change.reason for change in found.changes] == ["spilt", "misread", None]
+    assert "from A to B" in found.changes[1].text
+    assert "grade 6" in found.changes[2].text
+
+
+def test_a_sample_with_more_runs_than_are_covered_does_not_pass(store):
+    measured(store, "6", 9.0, False)
+    for _ in range(MAX_RUNS):
+        measured(store)
+    found = issued(store)
+    assert (found.conclusion, len(found.lines)) == ("not_judged", MAX_RUNS)
+
+
+def test_an_unknown_sample_has_no_certificate(store):
+    with pytest.raises(EnoseError, match="No run is of that sample"):
+        issued(store)

@@ -1,0 +1,69 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+from enose.web.connections import CROWD
+from enose.web.traffic import FLOOD, FLOOD_REQUESTS, SLOW_THREADS, FloodGate
+from tests.units import until
+from tests.web.asking import ask, connect
+
+
+def test_a_flood_raises_a_warning_that_clears_with_no_further_request():
+    reports = []
+    gate = FloodGate(lambda _, problem: reports.append(problem), window_s=0.3)
+    for _ in range(FLOOD_REQUESTS):
+        gate.admit()
+    assert reports == []
+    until(lambda: gate.admit() or reports)
+    until(lambda: len(reports) == 2)
+    assert reports == [FLOOD, None]
+
+
+def test_a_flood_without_the_token_shows_in_the_status_and_stop_gets_through(folder, instrument):
+    over = threading.Event()
+
+    def flood():
+        while not over.is_set():
+            ask(folder, "/api/status", None, {"Authorization": None})
+
+    with ThreadPoolExecutor(8) as pool:
+        flooders = [pool.submit(flood) for _ in range(8)]
+        try:
+            assert ask(folder, "/api/commands", {"do": "measure"}).status == 200
+            until(lambda: FLOOD in instrument.status().problems and instrument.status().outputs_on)
+            assert ask(folder, "/api/commands", {"do": "stop"}).status == 200
+            assert instrument.status().outputs_on == ()
+        finally:
+            over.set()
+    assert [flooder.exception() for flooder in flooders] == [None] * 8
+
+
+def test_slow_work_never_takes_the_last_threads(folder, instrument, monkeypatch):
+    entered, release = threading.Semaphore(0), threading.Event()
+
+    def slow_use(_):
+        entered.release()
+        release.wait(60)
+        return "done"
+
+    monkeypatch.setattr(instrument.desk.models, "use", slow_use)
+    use = {"do": "use_model", "id": 1}
+    with ThreadPoolExecutor(SLOW_THREADS) as pool:
+        held = [pool.submit(ask, folder, "/api/commands", use) for _ in range(SLOW_THREADS)]
+        try:
+            assert all(entered.acquire(timeout=60) for _ in held)
+            assert ask(folder, "/api/commands", use).status == 503
+            assert ask(folder, "/api/models", b"a model").status == 503
+            assert ask(folder, "/api/commands", {"do": "stop"}).status == 200
+        finally:
+            release.set()
+    assert [one.result().status for one in held] == [200] * SLOW_THREADS
+    assert ask(folder, "/api/commands", use).status == 200
+
+
+def test_a_crowd_may_not_keep_its_connections(folder, instrument):
+    assert ask(folder, "/").headers["Connection"] is None
+    with ExitStack() as stack:
+        for _ in range(CROWD):
+            stack.enter_context(closing(connect(folder))).connect()
+        assert ask(folder, "/").headers["Connection"] == "close"
