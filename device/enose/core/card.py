@@ -73,6 +73,8 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     """The errors are of grades, not scores."""
     gains: dict[str, float]
     """The channels whose response changed most, each as a multiple of what it was."""
+    doubted: tuple[Suspect, ...] = ()
+    """References to which the old model surely gave another grade."""
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):
@@ -161,9 +163,9 @@ def _result(card: Card) -> Iterator[str]:
         yield f"Untested on another lot{which}: one sample was taught. A new lot may do worse."
     if (grading := card.grading) and not grading.ever_ok:
         yield (
-            f"This model never says ok: even its surest answers cannot be shown to be wrong at most "
+            "This model never says ok: even its surest answers may be wrong more than "
             f"{grading.risk_pct:g} % of the time. It gives borderline with a best guess. Teach "
-            "more samples, or accept more with `enose train --risk`."
+            "more samples, or accept more risk with `enose train --risk`."
         )
     elif grading:
         wrong, aim = grading.ok_wrong_pct, f"(aim: at most {grading.risk_pct:g} %)"
@@ -184,7 +186,8 @@ def _taught(card: Card) -> Iterator[str]:
     if card.scoring:
         yield "Scores: {:g} to {:g}.".format(*card.scoring.scores)
     if card.channels:
-        yield f"{'Columns used' if card.window_s is None else 'Channels'}: {', '.join(card.channels)}."
+        kind = "Columns used" if card.window_s is None else "Channels"
+        yield f"{kind}: {', '.join(card.channels)}."
     if card.window_s and card.full_s and card.window_s < card.full_s:
         yield (
             f"Early answer: the first {card.window_s:.4g} s of {card.full_s:.4g} s of sample gas "
@@ -295,6 +298,11 @@ def calibration_section(done: Calibration, number: int) -> Section:
     ]
     if done.error_after is not None and done.error_after > 1.1 * done.error_before:
         lines.append("The error rose. Check the references' labels, and add more of them.")
+    lines += [
+        f"Check the label of {run.run}: it is {run.label}, and the old model was sure of "
+        f"{run.looks_like}. A wrong label spoils the model."
+        for run in done.doubted[:MAX_LISTED]
+    ]
     if done.gains:
         changes = ", ".join(f"{name} {gain - 1:+.0%}" for name, gain in done.gains.items())
         lines.append(f"Largest changes in response: {changes}.")

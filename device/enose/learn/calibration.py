@@ -6,11 +6,13 @@ match, and the references join them with extra weight.
 
 from collections.abc import Sequence
 from dataclasses import replace as with_fields
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from enose.core.card import Calibration, LeftOut
+from enose.core.card import Calibration, LeftOut, Suspect
 from enose.core.errors import EnoseError
 from enose.core.run import Example, Floats, Run
 from enose.core.verdict import Verdict
@@ -36,47 +38,37 @@ def calibrate(
 ) -> tuple[TrainedModel, list[LeftOut]]:
     """The repaired model, whose card reports the calibration, and the rows that were not used."""
     references, left_out = _usable(model, examples)
-    groups = codes([e.sample or row for row, e in enumerate(references)])
+    before = [model.grade(example.data) for example in references]
+    doubted = _doubted(references, before)
+    samples = codes([example.sample or row for row, example in enumerate(references)])
     grades, scores = targets_of(references, model.card.grades)
-    folds = deal(groups, np.full(len(groups), -1), grades.astype(float), TEST_FOLDS)
-    readings = stacked([read(e.data, model.rules.intake) for e in references])
-    labels = Labels(grades, scores, folds, groups)
+    folds = deal(samples, np.full(len(samples), -1), grades.astype(float), TEST_FOLDS)
+    labels = Labels(grades, scores, folds, samples)
+    readings = stacked([read(example.data, model.rules.intake) for example in references])
     climates = np.array([climate_of(e.data) for e in references if isinstance(e.data, Run)])
 
-    after: dict[int, Verdict] = {}
-    distances, estimates = np.zeros(len(folds)), np.full(len(folds), np.nan)
-    for out in labels.each_fold() if folds.any() else ():
-        rest = _updated(model, readings.take(~out), labels.take(~out), climates)
-        after |= {row: rest.grade(references[row].data) for row in np.flatnonzero(out).tolist()}
-        distances[out] = rest.neighbours.distances(readings.take(out))
-        if model.rules.spread:
-            estimates[out] = rest.outputs(readings.take(out))["score"][:, 0]
-
-    graded = bool(labels.has("grade").any())
-    before = [model.grade(e.data) for e in references]
-    errors = _errors(model, readings, labels, graded)
-    if graded:
-        wrong = [
-            v.best_guess != references[row].grade for row, v in after.items() if grades[row] >= 0
-        ]
-        error_after = 100 * float(np.mean(wrong)) if after else None
-    else:
-        error_after = float(np.sqrt(np.mean((estimates - scores) ** 2))) if after else None
-    gains = _gains(model.taught.readings.signals, model.taught, readings.signals, labels)
+    task = labels.tasks()[0]
+    problem = Problem(task, labels.take(rows := labels.has(task)), len(model.card.grades))
+    repaired = _updated(model, readings, labels, climates)
+    error_after = accepted_after = None
+    if folds.any():
+        test = _held_out(model, references, readings, labels, climates)
+        error_after, accepted_after = error_of(test.outputs[task][rows], problem), test.accepted
+        repaired.rules = _widened(repaired.rules, test, scores)
+    gains = _gains(model.taught.readings.signals, model.taught.labels, readings.signals, labels)
     largest = np.argsort(-np.abs(np.log(gains)))[:SHOWN_GAINS]
     done = Calibration(
         references=len(references),
-        error_before=errors,
+        error_before=error_of(model.outputs(readings)[task][rows], problem),
         error_after=error_after,
         accepted_before=sum(verdict.status == "ok" for verdict in before),
-        accepted_after=sum(v.status == "ok" for v in after.values()) if after else None,
-        graded=graded,
+        accepted_after=accepted_after,
+        graded=task == "grade",
         gains={
             model.card.channels[i]: float(gains[i]) for i in largest if abs(gains[i] - 1) > 0.02
         },
+        doubted=doubted,
     )
-    repaired = _updated(model, readings, labels, climates)
-    repaired.rules = _widened(repaired.rules, distances, estimates, scores)
     repaired.card = replace(
         model.card,
         climate=repaired.rules.bounds.climate,
@@ -123,14 +115,51 @@ def _usable(
     return references, left_out
 
 
-def _errors(model: TrainedModel, readings: Readings, labels: Labels, graded: bool) -> float:
-    task: Task = "grade" if graded else "score"
-    rows = labels.has(task)
-    problem = Problem(task, labels.take(rows), len(model.card.grades))
-    return error_of(model.outputs(readings.take(rows))[task], problem)
+def _doubted(references: Sequence[Example], verdicts: Sequence[Verdict]) -> tuple[Suspect, ...]:
+    """Drift can make one grade look like another, but hardly makes two change places."""
+    doubted = {
+        (example.grade, verdict.grade): Suspect(example.name, example.grade, verdict.grade)
+        for example, verdict in zip(references, verdicts, strict=True)
+        if example.grade and verdict.grade and example.grade != verdict.grade
+    }
+    agreed = {
+        v.best_guess for e, v in zip(references, verdicts, strict=True) if v.best_guess == e.grade
+    }
+    for (label, guess), one in doubted.items():
+        if (other := doubted.get((guess, label))) and not agreed & {label, guess}:
+            raise EnoseError(
+                f"{one.run} is labelled {label} and looks like {guess}; {other.run} the reverse.",
+                "Check whether they were swapped. If not, train a new model.",
+            )
+    return tuple(doubted.values())
 
 
-def _gains(old: Floats, taught: Taught, new: Floats, labels: Labels) -> Floats:
+class _Test(NamedTuple):
+    """What each reference got from a model calibrated without its sample."""
+
+    outputs: dict[Task, Floats]
+    distances: Floats
+    accepted: int
+
+
+def _held_out(
+    model: TrainedModel,
+    references: Sequence[Example],
+    readings: Readings,
+    labels: Labels,
+    climates: Floats,
+) -> _Test:
+    outputs, distances, accepted = model.outputs(readings), np.zeros(len(references)), 0
+    for out in labels.each_fold():
+        rest = _updated(model, readings.take(~out), labels.take(~out), climates)
+        for task, found in rest.outputs(readings.take(out)).items():
+            outputs[task][out] = found
+        distances[out] = rest.neighbours.distances(readings.take(out))
+        accepted += sum(rest.grade(e.data).status == "ok" for e in compress(references, out))
+    return _Test(outputs, distances, accepted)
+
+
+def _gains(old: Floats, taught: Labels, new: Floats, labels: Labels) -> Floats:
     """For each channel or column, the new response as a multiple of the old.
 
     The mean difference from taught runs with the same label is shrunk by how such runs differ
@@ -143,9 +172,9 @@ def _gains(old: Floats, taught: Taught, new: Floats, labels: Labels) -> Floats:
     else:
         view = Columns(Readings(old, old), pattern=False)
         was, now, logged = view(Readings(old, old)), view(Readings(new, new)), view.logged
-    task: Task = "grade" if labels.has("grade").any() else "score"
-    known, asked = taught.labels.has(task), labels.has(task)
-    terms, new_terms = _terms(taught.labels.take(known), labels.take(asked), task)
+    task = labels.tasks()[0]
+    known, asked = taught.has(task), labels.has(task)
+    terms, new_terms = _terms(taught.take(known), labels.take(asked), task)
     expected = np.linalg.lstsq(terms, was[known])[0]
     left = was[known] - terms @ expected
     noise = left.T @ left / len(left) / asked.sum()
@@ -170,7 +199,7 @@ def _terms(taught: Labels, new: Labels, task: Task) -> tuple[Floats, Floats]:
 def _updated(model: TrainedModel, new: Readings, labels: Labels, climates: Floats) -> TrainedModel:
     taught = model.taught
     moved = [
-        old * _gains(old, taught, arrays, labels) if old.size else old
+        old * _gains(old, taught.labels, arrays, labels) if old.size else old
         for old, arrays in zip(taught.readings, new, strict=True)
     ]
     # Rounded as the model file stores them.
@@ -189,13 +218,15 @@ def _updated(model: TrainedModel, new: Readings, labels: Labels, climates: Float
     return TrainedModel(model.card, rules, Taught(readings, every, weights))
 
 
-def _widened(rules: Rules, distances: Floats, estimates: Floats, scores: Floats) -> Rules:
+def _widened(rules: Rules, test: _Test, scores: Floats) -> Rules:
     """What the held-out references show to be left of the drift goes into the limits."""
     limit = rules.bounds.distance
-    limit = float(np.clip(1.2 * np.median(distances), limit, 1.5 * limit))
+    limit = float(np.clip(1.2 * np.median(test.distances), limit, 1.5 * limit))
     spread = rules.spread
-    if spread and (known := ~np.isnan(estimates - scores)).any():
-        misses = (estimates - scores)[known] / np.interp(scores[known], *astuple(spread))
+    if spread and (known := ~np.isnan(scores)).any():
+        misses = (test.outputs["score"][:, 0] - scores)[known] / np.interp(
+            scores[known], *astuple(spread)
+        )
         factor = max(1, 1.645 * float(np.sqrt(np.mean(misses**2))))
         low, high = spread.half_widths
         spread = Spread(spread.scores, (factor * low, factor * high))

@@ -69,8 +69,8 @@ def _mean_loss(trial: Trial, rows: NDArray[np.bool_]) -> float:
 
 
 def _flawless(trials: Sequence[Trial], labels: Labels, rows: NDArray[np.bool_]) -> Trial | None:
-    """With one sample a grade, a flexible predictor can learn each lot's quirks, and no fold
-    shows it. So a discriminant that makes no error is enough."""
+    """A discriminant that makes no error is enough. A more flexible predictor could only add
+    the quirks of the taught lots."""
     for trial in trials:
         known = rows & ~np.isnan(trial.losses)
         right = trial.outputs[known].argmax(axis=1) == labels.grades[known]
@@ -79,10 +79,10 @@ def _flawless(trials: Sequence[Trial], labels: Labels, rows: NDArray[np.bool_]) 
     return None
 
 
-def best_of(trials: Trials, labels: Labels, rows: NDArray[np.bool_], one_lot: bool) -> Choice:
-    choice = {}
+def best_of(trials: Trials, labels: Labels, rows: NDArray[np.bool_]) -> Choice:
+    choice: Choice = {}
     for task, some in trials.items():
-        if task == "grade" and one_lot and (plain := _flawless(some, labels, rows)):
+        if task == "grade" and (plain := _flawless(some, labels, rows)):
             choice[task] = plain
             continue
         first, *others = some
@@ -108,16 +108,16 @@ def loses_nothing(early: Choice, full: Choice, labels: Labels, rows: NDArray[np.
 
 
 def choose(
-    by_window: Sequence[Trials], labels: Labels, rows: NDArray[np.bool_], *, one_lot: bool
+    by_window: Sequence[Trials], labels: Labels, rows: NDArray[np.bool_]
 ) -> tuple[int, Choice]:
     """Judging by `rows` alone: the shortest window that loses nothing, and its predictors.
 
     A single lucky window among worse ones does not count: the search ends at the second failure.
     """
-    full = best_of(by_window[0], labels, rows, one_lot)
+    full = best_of(by_window[0], labels, rows)
     chosen, failures = (0, full), 0
     for place, trials in enumerate(by_window[1:], 1):
-        early = best_of(trials, labels, rows, one_lot)
+        early = best_of(trials, labels, rows)
         if loses_nothing(early, full, labels, rows):
             chosen = place, early
         elif (failures := failures + 1) == 2:

@@ -4,7 +4,6 @@ Training and grading both go through `read`, so they cannot disagree.
 """
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -18,10 +17,13 @@ from enose.core.response import MIN_READINGS, Curves, FaultyRun, curves, named
 from enose.core.run import FeatureRow, Floats, Run, Unreadable
 
 MAX_POINTS = 40
+MAX_STEPS = 1000
 WARP = 1.3
 """Time bins widen by this power, since a sensor moves fastest at first."""
 SMALLEST_RATIO = 0.002
 """Below this the logarithm turns into a line, so that a reading of zero stays finite."""
+BOTTOMING_RATIO = 0.2
+"""The same for a channel that is often near zero, where a logarithm would magnify its steps."""
 LARGEST = 1e30
 """Training data is kept in single precision."""
 
@@ -36,6 +38,8 @@ class Intake(msgspec.Struct, frozen=True, kw_only=True):
     """False when the taught runs were ratios to clean air already."""
     zeroed: dict[str, float] = {}
     """The usual response of channels that read zero in clean air, and so have no ratio."""
+    bottoming: tuple[str, ...] = ()
+    """Channels that often fall to zero in the sample."""
     usual: tuple[tuple[str, Defect], ...] = ()
     """Defects that sound taught runs had."""
     method: Method | None = None
@@ -64,14 +68,12 @@ def stacked(parts: list[Readings]) -> Readings:
     return Readings(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-@lru_cache(maxsize=64)
-def binning(readings: int, span: float, bins: int, warp: float = WARP) -> Floats:
-    """Weights that average the first `span` readings into bins. The last reading is held."""
-    edges = span * np.linspace(0, 1, bins + 1) ** warp
-    starts = np.arange(readings)
-    ends = np.append(starts[1:], np.inf)
-    overlap = np.minimum(edges[1:, None], ends) - np.maximum(edges[:-1, None], starts)
-    return np.asarray(np.maximum(overlap, 0) / np.diff(edges)[:, None])
+def binned(x: Floats, span: float, bins: int, warp: float = 1) -> Floats:
+    """The first `span` rows averaged into bins, which may split rows. The last row is held."""
+    edges = span * (np.arange(bins + 1) / bins) ** warp
+    rows = np.minimum(edges.astype(int), len(x) - 1)
+    areas = (np.cumsum(x, axis=0) - x)[rows] + x[rows] * (edges - rows)[:, None]
+    return np.asarray((areas[1:] - areas[:-1]) / (edges[1:] - edges[:-1])[:, None])
 
 
 def sample_length(run: Run) -> tuple[float, float]:
@@ -142,16 +144,18 @@ def _of_run(run: Run, intake: Intake, window_s: float) -> tuple[Floats, Floats]:
     found = curves(compensate(run, intake.law) if intake.law else run, intake.channels)
     if intake.baselines and not len(found.baseline):
         raise FaultyRun("The run has no baseline.", "Record clean air before the sample.")
-    weights = binning(len(found.sample), round(window_s / found.interval_s, 6), intake.points)
+    steps = min(MAX_STEPS, max(1, round(window_s / intake.interval_s)))
     with np.errstate(over="ignore", invalid="ignore"):
-        signal = weights @ _log_response(found, intake.zeroed)
+        # First to the taught rate, or the narrow early bins would differ with the rate.
+        signal = binned(_log_response(found, intake), window_s / found.interval_s, steps)
+        signal = binned(signal, steps, intake.points, WARP)
     if intake.absolute is None:
         return signal, np.empty(0)
     return signal, features(found, absolute=intake.absolute).ravel()
 
 
-def _log_response(found: Curves, zeroed: dict[str, float]) -> Floats:
-    level = found.level
+def _log_response(found: Curves, intake: Intake) -> Floats:
+    level, zeroed = found.level, intake.zeroed
     usual = np.array([zeroed.get(name, 0) for name in found.channels])
     if (lost := (level == 0) & (usual == 0)).any():
         raise FaultyRun(
@@ -159,7 +163,10 @@ def _log_response(found: Curves, zeroed: dict[str, float]) -> Floats:
             "Check the sensor and its wiring.",
         )
     relative = found.sample / np.where(usual > 0, usual, level)
-    logged = np.arcsinh(relative / SMALLEST_RATIO) - np.arcsinh(1 / SMALLEST_RATIO)
+    knee = np.where(
+        [c in intake.bottoming for c in found.channels], BOTTOMING_RATIO, SMALLEST_RATIO
+    )
+    logged = np.arcsinh(relative / knee) - np.arcsinh(1 / knee)
     if zeroed:
         changed = np.arcsinh(relative - level / np.where(usual > 0, usual, 1))
         return np.where(usual > 0, changed, logged)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 
 import msgspec
 import numpy as np
@@ -145,6 +145,7 @@ def _for_runs(lessons: Lessons, law: ClimateLaw | None, absolute: bool | None) -
         interval_s=float(np.median([cut.interval_s for cut in found])),
         baselines=2 * sum(len(cut.baseline) > 0 for cut in found) >= len(found),
         zeroed=_zeroed(found),
+        bottoming=_bottoming(found),
         usual=_usual_defects(lessons.examples, found),
         method=methods[ways.most_common(1)[0][0]] if ways else None,
         law=law,
@@ -187,6 +188,12 @@ def _zeroed(found: Sequence[Curves]) -> dict[str, float]:
     sizes = np.array([np.abs(cut.sample - cut.level).mean(axis=0) for cut in with_air])
     often = ((lost & (sizes > 0)).sum(axis=0) >= max(2, len(lost) / 20)) | (lost.mean(axis=0) > 0.8)
     return {found[0].channels[i]: float(sizes[:, i].mean()) or 1.0 for i in np.flatnonzero(often)}
+
+
+def _bottoming(found: Sequence[Curves]) -> tuple[str, ...]:
+    reached = [(cut.sample * cut.level <= 0).any(axis=0) & (cut.level != 0) for cut in found]
+    often = np.sum(reached, axis=0) >= max(2, len(found) / 20)
+    return tuple(compress(found[0].channels, often))
 
 
 def _usual_defects(

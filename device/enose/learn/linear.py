@@ -82,11 +82,17 @@ def within(rows: Floats, classes: Ints, weights: Floats, shrinkage: float) -> tu
 def discriminant(
     rows: Floats, classes: Ints, count: int, weights: Floats, shrinkage: float
 ) -> Linear:
-    """The log likelihood of each of `count` equally likely classes, up to a constant."""
+    """The log likelihood of each of `count` equally likely classes, up to a constant.
+
+    Its unit is the usual lead of a class's mean over the next class, so that fits to more runs
+    and to fewer give like margins.
+    """
     middle = rows.mean(axis=0)
     means, covariance = within(rows - middle, classes, weights, shrinkage)
     present = np.unique(classes)
     slopes, offsets = np.zeros((rows.shape[1], count)), np.full(count, -1e12)
     slopes[:, present] = np.linalg.solve(covariance, means.T)
     offsets[present] = -((middle + means / 2).T * slopes[:, present]).sum(axis=0)
-    return Linear(slopes, offsets)
+    ranked = np.sort((middle + means) @ slopes + offsets, axis=1)
+    unit = float(np.median(ranked[:, -1] - ranked[:, -2])) + 1e-9
+    return Linear(slopes / unit, offsets / unit)

@@ -13,6 +13,7 @@ SHRINKAGE = 0.05
 MAX_ANCHORS = 1500
 FAMILIAR = 0.975
 """The share of held-out runs that lie inside the distance limit, at least."""
+USUAL_CHANGE = 0.03
 EMPTY = 0.25
 """Of the weakest grade's usual response."""
 CLIMATE_MARGINS = (10, 25)
@@ -91,6 +92,19 @@ def distance_limit(distances: Floats) -> float:
     """Tidy runs are not refused just for being the last few, and wild ones do not set the limit."""
     usual = float(np.median(distances))
     return float(np.clip(np.quantile(distances, FAMILIAR), 2 * usual, 8 * usual)) + 1e-6
+
+
+def least_limit(taught: Readings, labels: Labels) -> float:
+    """How far a small change in each channel's response carries a taught run.
+
+    Tidy replicates of one lot would otherwise make every other lot unknown.
+    """
+    if taught.signals.ndim == 2:
+        return 0
+    runs, _, channels = taught.signals.shape
+    gains = 1 + USUAL_CHANGE * np.random.RandomState(0).standard_normal((runs, 1, channels))
+    neighbours = Neighbours(taught, labels.grades, np.ones(runs))
+    return float(np.median(neighbours.distances(taught._replace(signals=taught.signals * gains))))
 
 
 def bounds_of(taught: Readings, grades: Ints, distance: float, climates: Floats) -> Bounds:

@@ -18,7 +18,7 @@ from enose.learn.intake import Intake, Readings, climate_of, cut, read, require_
 from enose.learn.labels import Labels, Task, labels_of
 from enose.learn.lessons import Lessons, prepare, with_defects_of
 from enose.learn.model import Rules, Taught, TrainedModel
-from enose.learn.novelty import bounds_of, distance_limit, held_out_distances
+from enose.learn.novelty import bounds_of, distance_limit, held_out_distances, least_limit
 from enose.learn.predictors import Problem, Setting, candidates, held_out, view_of
 from enose.learn.validation import answers_of, grading_of, scoring_of, suspects_of
 
@@ -62,15 +62,15 @@ def train(
         by_window.append(_try(lessons, intake, labels, settings, len(grades)))
 
     progress(0.8, "Setting the limits of a grade")
-    one_lot = len(design.lone) == len(grades)
-    place, choice = choose(by_window, labels, np.ones(len(labels.folds), bool), one_lot=one_lot)
-    intake, answers = intakes[place], answers_of(by_window, labels, risk, one_lot=one_lot)
+    place, choice = choose(by_window, labels, np.ones(len(labels.folds), bool))
+    intake, answers = intakes[place], answers_of(by_window, labels, risk)
     used, readings, left_out = _read_all(lessons.examples, intake)
     kept = [example for example, use in zip(lessons.examples, used, strict=True) if use]
     runs = [example.data for example in kept if isinstance(example.data, Run)]
     taught = Taught(readings, labels.take(used), np.ones(len(kept)))
     distances = held_out_distances(readings, taught.labels)
-    familiar = distances <= (limit := distance_limit(distances))
+    limit = max(distance_limit(distances), least_limit(readings, taught.labels))
+    familiar = distances <= limit
     answers.sure[used] &= familiar
 
     sureness = spread = grading = scoring = None

@@ -27,15 +27,13 @@ class Answers(NamedTuple):
     scores: Floats
 
 
-def answers_of(
-    by_window: Sequence[Trials], labels: Labels, risk: float, *, one_lot: bool
-) -> Answers:
+def answers_of(by_window: Sequence[Trials], labels: Labels, risk: float) -> Answers:
     count = len(labels.folds)
     found = Answers(
         np.full(count, -1), np.zeros(count), np.zeros(count, bool), np.full(count, np.nan)
     )
     for out in labels.each_fold():
-        for task, trial in choose(by_window, labels, ~out, one_lot=one_lot)[1].items():
+        for task, trial in choose(by_window, labels, ~out)[1].items():
             known = ~np.isnan(trial.losses)
             asked, rest = known & out, known & ~out
             if task == "score":

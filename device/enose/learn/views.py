@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from enose.core.run import Floats
-from enose.learn.intake import Readings, binning
+from enose.learn.intake import Readings, binned
 
 ViewName = Literal["curves", "levels", "pattern", "bumps", "published"]
 
@@ -47,7 +47,7 @@ class Levels:
 
     def __init__(self, taught: Readings, *, pattern: bool) -> None:
         points = taught.signals.shape[1]
-        self._bins = binning(points, points, min(points, self.BINS), 1)
+        self._bins = binned(np.eye(points), points, min(points, self.BINS))
         self._scale, self._pattern = channel_scale(taught.signals), pattern
 
     def __call__(self, readings: Readings) -> Floats:

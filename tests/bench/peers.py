@@ -1,0 +1,99 @@
+"""The methods that enose is compared with. Each describes a run, and fits an estimator to that."""
+
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import SVC, SVR
+
+from enose.core.features import FEATURES, features
+from enose.core.response import curves
+
+ALPHAS = np.logspace(-3, 3, 10)
+
+
+class Peer(NamedTuple):
+    name: str
+    describe: Callable
+    """From a run to an array, with nothing learnt."""
+    estimator: Callable
+    """From whether the labels are grades to an unfitted estimator over such arrays."""
+
+    def rows(self, runs):
+        return np.array([self.describe(run) for run in runs])
+
+    def fit(self, examples):
+        """A function from a run to its grade or score."""
+        graded = examples[0].grade is not None
+        labels = [example.grade if graded else example.score for example in examples]
+        fitted = self.estimator(graded).fit(self.rows(e.data for e in examples), labels)
+        return lambda run: fitted.predict(self.rows([run]))[0]
+
+
+def _forest(graded, trees):
+    return (RandomForestClassifier if graded else RandomForestRegressor)(trees, random_state=0)
+
+
+class _PLS(TransformerMixin, BaseEstimator):
+    def fit(self, X, y):
+        y = np.asarray(y)
+        targets = y if y.dtype.kind == "f" else (y[:, None] == np.unique(y)).astype(float)
+        self.pls_ = PLSRegression(5).fit(X, targets)
+        return self
+
+    def transform(self, X):
+        return self.pls_.transform(X)
+
+
+def _ratios(run):
+    """Baseline and sample: what the instrument has when its answer is due."""
+    found = curves(run)
+    return np.vstack([found.baseline, found.sample]) / found.level
+
+
+def _opensmell_features(run):
+    from opensmell.mox.features import extract_all_framework_features
+
+    baseline = int((run.phase == "baseline").sum())
+    with warnings.catch_warnings(action="ignore"):
+        found = extract_all_framework_features(_ratios(run) - 1, r0_samples=baseline, sr=1)
+    values = np.array([found[name] for name in sorted(found)], dtype=float)
+    return np.clip(np.nan_to_num(values), -1e30, 1e30)
+
+
+def _minirocket(graded):
+    from aeon.transformations.collection.convolution_based import MiniRocket
+
+    ridge = (RidgeClassifierCV if graded else RidgeCV)(alphas=ALPHAS)
+    return make_pipeline(MiniRocket(random_state=0), StandardScaler(with_mean=False), ridge)
+
+
+FISH_MEAL = Peer(
+    "fish meal paper",
+    lambda run: features(curves(run), absolute=True, names=FEATURES[:6]).ravel(),
+    lambda graded: make_pipeline(MinMaxScaler(), _forest(graded, 100)),
+)
+PARAFFIN = Peer(
+    "paraffin paper",
+    lambda run: features(curves(run), absolute=True, names=["STEADY"]).ravel(),
+    lambda graded: make_pipeline(_PLS(), (SVC if graded else SVR)(C=32)),
+)
+OPENSMELL = Peer("opensmell", _opensmell_features, lambda graded: _forest(graded, 200))
+MINIROCKET = Peer("MiniRocket", lambda run: np.log(_ratios(run)).T, _minirocket)
+CONTROL = Peer(
+    "control: clean air alone",
+    lambda run: np.log(curves(run).level),
+    lambda graded: make_pipeline(
+        StandardScaler(),
+        LinearDiscriminantAnalysis("lsqr", "auto") if graded else RidgeCV(alphas=ALPHAS),
+    ),
+)
+PEERS = (FISH_MEAL, PARAFFIN, OPENSMELL, MINIROCKET)

@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+
+import joblib
+import pytest
+from click.testing import CliRunner
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from enose.api import RunFeatures
+from enose.cli.main import enose
+from enose.learn.modelfile import model_bytes
+from tests.learn.odours import NOSE, Nose, as_table, model, saved
+from tests.units import measure, unit, unit_folder
+
+KEYS = ["name", "status", "grade", "best_guess", "confidence", "score", "interval", "reason"]
+
+
+def run(*arguments):
+    return CliRunner().invoke(enose, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def model_file(tmp_path):
+    (path := tmp_path / "odours.enose").write_bytes(model_bytes(model()))
+    return path
+
+
+def test_train_prints_the_card_and_grade_answers_each_row_in_order(tmp_path):
+    sheet, out = saved(NOSE.examples(3), tmp_path / "runs"), tmp_path / "new" / "m.enose"
+    paths = [sheet.parent / row.split(",")[0] for row in sheet.read_text().splitlines()[1:]]
+    text = paths[0].read_text()
+    paths[0].write_text(text[: len(text) // 2])
+    paths[1].write_text("")
+    paths[2].write_text(text.replace(",sample,", ",sample,x", 1))
+    trained = run("train", sheet, "--out", out, "--order", "fresh, stale,rotten")
+    assert trained.exit_code == 0
+    assert "Grades, in order: fresh, stale, rotten." in trained.stdout
+    assert all(path.name in trained.stdout.partition("Left out")[2] for path in paths[:3])
+
+    verdicts = json.loads(run("grade", sheet, paths[4], "--model", out, "--json").stdout)
+    assert [list(verdict) for verdict in verdicts] == [[*KEYS, "simulated"]] * 10
+    assert [verdict["status"] for verdict in verdicts[:3]] == ["invalid"] * 3
+    assert [verdict["grade"] for verdict in verdicts[3:]] == ["fresh", "stale", "rotten"] * 2 + [
+        "stale"
+    ]
+    assert run("grade", sheet, "--model", out).stdout.endswith("6 ok, 3 invalid.\n")
+
+
+def test_a_table_trains_on_other_label_columns_without_the_ignored_ones(tmp_path):
+    rows = [
+        ",".join(map(str, [e.grade, e.score, i, *e.data.values.values()]))
+        for i, e in enumerate(as_table(NOSE.examples(4, scored=True)))
+    ]
+    (table := tmp_path / "t.csv").write_text("\n".join(["kind,acid,turn,a,b,c,d,e", *rows]))
+    options = "--grade", "kind", "--score", "acid", "--ignore", "turn", "--json"
+    card = json.loads(run("train", table, "--out", tmp_path / "m.enose", *options).stdout)
+    assert card["channels"] == list("abcde")
+    verdicts = json.loads(run("grade", table, "--model", tmp_path / "m.enose", "--json").stdout)
+    assert (verdicts[2]["grade"], round(verdicts[2]["score"])) == ("rotten", 3)
+
+
+def test_train_with_no_sheet_learns_the_units_own_runs(tmp_path):
+    folder = unit_folder(tmp_path / "unit")
+    with unit(folder) as up:
+        for grade in "161616":
+            measure(up.instrument, kind="teach", grade=grade, sample=f"lot {grade}")
+    result = run("train", "--state", folder.path, "--out", tmp_path / "m.enose", "--json")
+    card = json.loads(result.stdout)
+    assert (card["grades"], card["runs"], card["simulated"]) == (["1", "6"], 6, True)
+
+
+def test_a_failure_writes_nothing_and_overwrites_no_sheet(tmp_path):
+    sheet = saved(NOSE.examples(4)[::3], tmp_path / "runs")
+    before = sheet.read_bytes()
+    for out, message in (tmp_path / "m.enose", "nothing to tell apart"), (sheet, "is not a model"):
+        result = run("train", sheet, "--out", out, "--json")
+        assert (result.exit_code, result.stdout) == (1, "")
+        assert message in result.stderr
+    assert sheet.read_bytes() == before
+    assert not (tmp_path / "m.enose").exists()
+
+
+def test_calibrate_reports_before_and_after_and_writes_a_model_that_works(tmp_path, model_file):
+    drifted = Nose(gains=(0.5, 1, 1.5, 1, 1))
+    references = saved(drifted.examples(1), tmp_path / "references")
+    result = run("calibrate", references, "--model", model_file, "--out", model_file)
+    assert "0 of 3" in result.stdout.partition("before")[2].splitlines()[0]
+    assert "3 of 3" in result.stdout.splitlines()[-1]
+    later = saved(drifted.examples(1, first=9), tmp_path / "later")
+    assert run("grade", later, "--model", model_file).stdout.endswith("3 ok.\n")
+
+
+def test_a_pipeline_needs_trust(tmp_path):
+    examples = NOSE.examples(3)
+    pipeline = make_pipeline(RunFeatures(), LogisticRegression())
+    joblib.dump(pipeline.fit(examples, [e.grade for e in examples]), own := tmp_path / "own.joblib")
+    sheet = saved(examples, tmp_path / "runs")
+    refused = run("grade", sheet, "--model", own)
+    assert refused.exit_code == 1
+    assert "--trust" in refused.stderr
+    assert run("grade", sheet, "--model", own, "--trust").stdout.endswith("9 ok.\n")
+
+
+def test_the_default_model_trains_and_grades_without_scipy_or_scikit_learn(tmp_path):
+    sheet, out = saved(NOSE.examples(2), tmp_path / "runs"), tmp_path / "m.enose"
+    for arguments in ["train", sheet, "--out", out], ["grade", sheet, "--model", out]:
+        command = [sys.executable, "-X", "importtime", "-m", "enose", *arguments]
+        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert " numpy\n" in imports
+        assert not any(f" {name}\n" in imports for name in ("scipy", "sklearn", "joblib"))

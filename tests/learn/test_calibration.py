@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from enose.core.card import card_text
+from enose.core.errors import EnoseError
+from enose.learn.calibration import calibrate
+from enose.learn.modelfile import load_trained, model_bytes
+from enose.learn.training import train
+from tests.learn.odours import NOSE, Nose, as_table, model, with_channel, with_run
+
+DRIFTED = Nose(gains=(0.55, 1, 1.4, 0.8, 1))
+
+
+def accepted(grader, examples):
+    """The share that is `ok`, none of which may be wrong."""
+    verdicts = [(grader.grade(e.data), e) for e in examples]
+    ok = [(verdict, e) for verdict, e in verdicts if verdict.status == "ok"]
+    assert all(verdict.grade == e.grade for verdict, e in ok)
+    assert all(abs(verdict.score - e.score) < 0.25 for verdict, e in ok if verdict.score)
+    return len(ok) / len(examples)
+
+
+@pytest.mark.parametrize("form", [list, as_table], ids=["runs", "table"])
+@pytest.mark.parametrize("labels", ["both", "score", "recipe"])
+def test_one_reference_a_grade_repairs_drift(form, labels):
+    def examples(nose, lots, first):
+        found = form(nose.examples(lots, first=first, scored=labels != "recipe"))
+        return [replace(e, grade=None) for e in found] if labels == "score" else found
+
+    recipe = "all/knn" if labels == "recipe" else "default"
+    old = train(examples(NOSE, 6, 0), name="old", recipe=recipe)
+    new = load_trained(model_bytes(calibrate(old, examples(DRIFTED, 1, 10))[0]))
+    assert accepted(old, examples(DRIFTED, 5, 20)) == 0
+    assert accepted(new, examples(DRIFTED, 5, 20)) >= 0.85
+    [done] = new.card.calibrations
+    assert done.error_after <= done.error_before
+    assert done.accepted_before == 0
+
+
+def test_one_reference_finds_the_replaced_sensor_but_cannot_test_itself():
+    other = Nose(gains=(1, 1, 1, 0.6, 1))
+    new, _ = calibrate(model(), other.examples(1, first=10, scored=True)[:1])
+    assert accepted(new, other.examples(5, first=20, scored=True)) >= 0.85
+    [done] = new.card.calibrations
+    assert next(iter(done.gains.items())) == ("S4", pytest.approx(0.6, abs=0.05))
+    assert done.error_after is None
+    assert "cannot test its own calibration" in card_text(new.card)
+
+
+def test_calibrating_again_keeps_the_earlier_references():
+    once, _ = calibrate(model(), DRIFTED.examples(1, first=10))
+    twice, _ = calibrate(load_trained(model_bytes(once)), DRIFTED.examples(1, first=11))
+    assert (twice.taught.weights > 1).sum() == 6
+    assert [done.references for done in twice.card.calibrations] == [3, 3]
+    assert accepted(twice, DRIFTED.examples(5, first=20, scored=True)) >= 0.85
+
+
+def test_unlabelled_and_faulty_runs_never_move_the_model():
+    good, [a, b, c] = NOSE.examples(1, first=10), DRIFTED.examples(1)
+    bad = [
+        replace(a, grade=None),
+        replace(b, data=with_channel(b.data, 0, 9)),
+        replace(c, data=NOSE.run("rotten", strength=0)),
+    ]
+    new, left_out = calibrate(model(), good + bad)
+    assert [row.run for row in left_out] == [e.name for e in bad]
+    clean, _ = calibrate(model(), good)
+    assert np.array_equal(new.taught.readings.signals, clean.taught.readings.signals)
+    with pytest.raises(EnoseError, match="no usable reference"):
+        calibrate(model(), bad)
+
+
+def test_swapped_reference_labels_do_not_give_wrong_grades():
+    fresh, stale, rotten = NOSE.examples(1, first=10)
+    swapped = [replace(fresh, grade="stale"), replace(stale, grade="fresh"), rotten]
+    with pytest.raises(EnoseError, match="fresh-10-0 is labelled stale"):
+        calibrate(model(), swapped)
+
+
+def test_an_untaught_grade_or_a_simulated_run_is_no_reference():
+    reference = NOSE.examples(1)[0]
+    with pytest.raises(EnoseError, match="grade mouldy"):
+        calibrate(model(), [replace(reference, grade="mouldy")])
+    with pytest.raises(EnoseError, match="simulated"):
+        calibrate(model(), [with_run(reference, simulated=True)])

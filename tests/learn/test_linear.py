@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
+
+from enose.learn.linear import BIAS, discriminant, ridge, ridge_held_out
+from enose.learn.validation import share_interval
+
+
+@pytest.mark.parametrize("columns", [4, 60], ids=["tall", "wide"])
+def test_ridge_and_its_shortcut_match_scikit_learn_refitted_for_each_fold(columns):
+    chance = np.random.default_rng(0)
+    rows, targets = chance.normal(size=(30, columns)), chance.normal(5, size=(30, 2))
+    folds, weights = chance.integers(5, size=30), chance.uniform(1, 9, 30)
+    x = np.column_stack([rows, np.full(30, BIAS)])
+
+    def expected(used, weights=None):
+        middle = targets[used].mean(axis=0)
+        fitted = Ridge(0.3, fit_intercept=False).fit(x[used], targets[used] - middle, weights)
+        return fitted.predict(x) + middle
+
+    assert ridge(rows, targets, weights, 0.3)(rows) == pytest.approx(expected(folds >= 0, weights))
+    answers = ridge_held_out(rows, targets, folds, 0.3)
+    for fold in range(5):
+        assert answers[folds == fold] == pytest.approx(expected(folds != fold)[folds == fold])
+
+
+def test_the_unshrunk_discriminant_matches_scikit_learn():
+    classes = np.arange(60) % 3
+    rows = np.random.default_rng(0).normal(size=(60, 4)) + classes[:, None] * [1, 0, -1, 2] + 7
+    ours = discriminant(rows, classes, 3, np.ones(60), 0)(rows)
+    theirs = LinearDiscriminantAnalysis("lsqr").fit(rows, classes).decision_function(rows)
+    ratios = np.diff(ours) / np.diff(theirs)
+    assert ratios == pytest.approx(abs(ratios[0, 0]))
+
+
+def test_errors_that_come_a_sample_at_a_time_widen_the_interval():
+    wrong = (np.arange(100) < 10).astype(float)
+    assert share_interval(wrong, np.arange(100)) == pytest.approx((5.5, 17.4), abs=0.1)
+    assert share_interval(wrong, np.arange(100) // 10) == pytest.approx((1.8, 40.4), abs=0.1)
