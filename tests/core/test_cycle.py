@@ -2,16 +2,18 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from enose.core.climate import fit_climate
 from enose.core.clocks import VirtualClock
 from enose.core.commands import Measure
 from enose.core.cycle import NotClean, run_cycle
 from enose.core.errors import RigError
-from enose.core.quality import check_blank, check_reference, define_reference
+from enose.core.quality import check_blank, check_reference
 from enose.core.readiness import WarmUp
 from enose.core.recording import Recording, setup_of
 from enose.core.response import curves
 from enose.core.sampler import Sampler
 from enose.formats.configfile import profile_config
+from enose.sim.collect import any_room, log_air
 from enose.sim.rig import SimulatedRig
 
 
@@ -176,12 +178,23 @@ def test_warm_up_is_quick_when_the_heaters_stayed_on_or_the_old_level_is_back():
 @pytest.mark.parametrize("profile", ["fishmeal", "paraffin"])
 def test_a_leak_or_a_tired_pump_fails_the_reference_and_a_smell_fails_the_blank(profile):
     bench = Bench(profile)
-    reference = define_reference("r", {i: bench.run(kind="reference") for i in range(3)}, 3, 10, 5)
+    standard = [bench.run(kind="reference") for _ in range(3)]
     passed = {
-        fault: check_reference(bench.run(None, fault, "reference"), reference, 10).passed
+        fault: check_reference(bench.run(None, fault, "reference"), "r", standard, None, 10).passed
         for fault in (None, "leak", "tired_pump", "dead_sensor")
     }
     assert passed == {None: True, "leak": False, "tired_pump": False, "dead_sensor": False}
     assert check_blank(bench.run("empty"), 5).passed
     assert not check_blank(bench.run("reference"), 5).passed
     assert not check_blank(bench.run("empty", "all_zero"), 5).passed
+
+
+def test_a_dry_day_does_not_fail_a_sound_reference_once_the_climate_law_is_known():
+    bench, law = Bench(), fit_climate(log_air(profile_config("fishmeal"), any_room(0)))
+    standard = [bench.run(kind="reference") for _ in range(3)]
+    bench.sampler.all_off()
+    bench.rig.chamber.ambient = (22, 35)
+    bench.clock.sleep_until(bench.clock.now() + 7200)
+    run = bench.run(kind="reference")
+    assert not check_reference(run, "r", standard, None, 10).passed
+    assert check_reference(run, "r", standard, law, 10).passed

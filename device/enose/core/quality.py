@@ -1,11 +1,12 @@
 """Blanks and references: how far a run is from what it should be."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
 
 from enose.core.checks import require_sound
+from enose.core.climate import ClimateLaw, compensate
 from enose.core.errors import EnoseError
 from enose.core.records import Check
 from enose.core.response import curves
@@ -19,9 +20,6 @@ SMALLEST_RATIO = 1e-3
 class Reference(msgspec.Struct, frozen=True):
     name: str
     runs: tuple[int, ...]
-    channels: tuple[str, ...]
-    duration_s: float
-    signature: tuple[tuple[float, ...], ...]
     defined_after_run: int
     """Checks up to this run were made against an earlier reference."""
 
@@ -44,49 +42,52 @@ def deviation(found: Floats, expected: Floats, channels: Sequence[str]) -> tuple
     return 100 * float(by_stretch.max()), "the whole array"
 
 
-def define_reference(
-    name: str, runs: dict[int, Run], after_run: int, tolerance_pct: float, blank_pct: float
-) -> Reference:
-    first = next(iter(runs.values()))
-    channels, duration_s = first.channels, curves(first).duration_s
-    for run in runs.values():
+def _signatures(runs: Sequence[Run], law: ClimateLaw | None) -> list[Floats]:
+    """Of sound runs of one method; compensated if all of them can be, so like meets like."""
+    channels, duration_s = runs[0].channels, curves(runs[0]).duration_s
+    for run in runs:
         require_sound(run, channels)
         if curves(run).duration_s != duration_s:
-            raise EnoseError("These runs differ in length.", "Choose reference runs of one method.")
+            raise EnoseError("The runs differ in length.", "Define the reference with one method.")
+    if law and all(np.isfinite(run.humidity_pct).any() for run in runs):
+        runs = [compensate(run, law) for run in runs]
+    return [signature(run, channels) for run in runs]
+
+
+def require_standard(
+    runs: Mapping[int, Run], law: ClimateLaw | None, tolerance_pct: float, blank_pct: float
+) -> None:
+    """Raise unless these runs, by number, can define a reference."""
+    found = _signatures(list(runs.values()), law)
+    for (run_id, run), one in zip(runs.items(), found, strict=True):
         if check_blank(run, blank_pct).passed:
             raise EnoseError(
-                "One of these runs is no different from clean air.",
+                f"Run {run_id} is no different from clean air.",
                 "A reference must have a smell. Choose other runs.",
             )
-    found = {run_id: signature(run, channels) for run_id, run in runs.items()}
-    mean = np.mean(list(found.values()), axis=0)
-    off_pct, run_id = max((deviation(one, mean, channels)[0], i) for i, one in found.items())
-    if off_pct > tolerance_pct:
-        raise EnoseError(
-            f"Run {run_id} is {off_pct:.0f} % from the mean of these runs, "
-            f"and checks allow {tolerance_pct:g} %.",
-            "Leave it out, or use a more stable material.",
-        )
-    stored = tuple(map(tuple, mean.tolist()))
-    return Reference(name, tuple(runs), channels, duration_s, stored, after_run)
+        if (off_pct := deviation(one, np.mean(found, axis=0), run.channels)[0]) > tolerance_pct:
+            raise EnoseError(
+                f"Run {run_id} is {off_pct:.0f} % from the mean of these runs, "
+                f"and checks allow {tolerance_pct:g} %.",
+                "Choose runs that agree, or use a more stable material.",
+            )
 
 
-def check_reference(run: Run, reference: Reference, limit_pct: float) -> Check:
+def check_reference(
+    run: Run, name: str, standard: Sequence[Run], law: ClimateLaw | None, limit_pct: float
+) -> Check:
     try:
-        require_sound(run, reference.channels)
-        if curves(run).duration_s != reference.duration_s:
-            raise EnoseError("The method has changed.", "Define the reference again.")
-        found, expected = signature(run, reference.channels), np.array(reference.signature)
+        *expected, found = _signatures([*standard, run], law)
     except EnoseError as error:
         off_pct, detail = None, str(error)
     else:
-        off_pct, where = deviation(found, expected, reference.channels)
+        off_pct, where = deviation(found, np.mean(expected, axis=0), standard[0].channels)
         detail = f"{off_pct:.1f} % from the reference on {where}; the limit is {limit_pct:g} %."
         if off_pct > limit_pct:
             detail += " Check the vial's seal, the tubing, the pump and the reference's age."
     return Check(
         kind="reference",
-        reference=reference.name,
+        reference=name,
         deviation_pct=off_pct,
         limit_pct=limit_pct,
         passed=off_pct is not None and off_pct <= limit_pct,

@@ -5,7 +5,7 @@ from datetime import datetime
 from enose.core.commands import Kind
 from enose.core.config import QualityTable
 from enose.core.errors import EnoseError
-from enose.core.quality import Reference, check_blank, check_reference, define_reference
+from enose.core.quality import Reference, check_blank, check_reference, require_standard
 from enose.core.records import Check
 from enose.core.run import Run
 from enose.core.status import Problem, Quality
@@ -33,9 +33,9 @@ class QualityControl:
                     "Take the reference material as a reference first, best three times.",
                 )
         recorded = {run_id: runs.recording(run_id).run() for run_id in sorted(run_ids)}
-        reference = define_reference(
-            name, recorded, runs.last_id(), settings.tolerance_pct, settings.blank_pct
-        )
+        law = self._store.climate_law()
+        require_standard(recorded, law, settings.tolerance_pct, settings.blank_pct)
+        reference = Reference(name, tuple(recorded), runs.last_id())
         message = f"The reference is {name}, from run {', '.join(map(str, reference.runs))}."
         self._store.set("reference", reference, message)
         self.refresh()
@@ -49,7 +49,9 @@ class QualityControl:
         if kind == "blank":
             return check_blank(run, self._settings.blank_pct)
         if kind == "reference" and (reference := self.reference()):
-            return check_reference(run, reference, self._settings.tolerance_pct)
+            standard = [self._store.runs.recording(i).run() for i in reference.runs]
+            law, limit_pct = self._store.climate_law(), self._settings.tolerance_pct
+            return check_reference(run, reference.name, standard, law, limit_pct)
         return None
 
     def refresh(self) -> Quality:
