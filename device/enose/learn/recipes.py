@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -23,9 +22,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from enose.core.errors import EnoseError
 from enose.core.features import FEATURES
+from enose.learn.estimators.adapted import BudgetMLP, DitheredLDA
 from enose.learn.estimators.columns import features_in, parse_features, places_of
 from enose.learn.estimators.elm import ELMClassifier, ELMRegressor
-from enose.learn.estimators.mlp import BudgetMLP
 from enose.learn.estimators.pls import PLSByQ2
 from enose.learn.estimators.svm import GridSVC, GridSVR
 
@@ -108,7 +107,7 @@ def final_step(model: str, task: Task, seed: int = 0) -> BaseEstimator:
         case "bayes" if grading:
             return GaussianNB()
         case "lda" if grading:
-            return LinearDiscriminantAnalysis()
+            return DitheredLDA()
     raise EnoseError(
         f"The {model} model gives grades, not scores.",
         f"For a score, use one of: {', '.join(SCORING_MODELS)}.",

@@ -67,6 +67,8 @@ class Report:
 
 def number(value: float) -> str:
     """Three significant digits, but a count or a zero as it is."""
+    if abs(value) >= 1e7:
+        return f"{value:.3g}"
     return str(int(value)) if isinstance(value, int) or value == 0 else figure(value)
 
 

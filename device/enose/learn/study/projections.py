@@ -19,8 +19,8 @@ def _plot(
     target: Target, kind: str, label: str, scores: Floats, shares: Floats
 ) -> tuple[Chart, list[Row]]:
     """The first two axes, or the only one against the order of the runs."""
-    axes = [f"{kind[:2]}{i + 1} ({100 * share:.1f} %)" for i, share in enumerate(shares[:2])]
     points = scores[:, :2]
+    axes = [f"{kind[:2]}{i + 1} ({100 * shares[i]:.1f} %)" for i in range(points.shape[1])]
     rows: list[Row] = [
         {"feature": label, "run": name} | dict(zip(("first", "second"), point, strict=False))
         for name, point in zip(target.names, points.tolist(), strict=True)

@@ -157,11 +157,11 @@ def _target(material: Material, task: Task, random_share: float | None) -> Targe
             f"{len(np.unique(groups))} parts that can be held out, and a study needs {MIN_RUNS} "
             f"in {MIN_GROUPS}."
         )
-    if np.ptp(y) == 0 or np.ptp(y[np.any(tests, axis=0)]) == 0:
-        return f"Every run that could be held out has the same {task}."
     least = max(MIN_TRAINING_RUNS, len(grades) + 1 if task == "grade" else 0)
     if min((~test).sum() for test in tests) < least:
         return f"Too few runs have a {task}: holding out a {unit} leaves under {least} to train on."
+    if any(np.ptp(y[part]) == 0 for part in (np.any(tests, axis=0), *np.logical_not(tests))):
+        return f"Too few samples differ in {task}: once some are held out, only one {task} is left."
     if not (kept := np.flatnonzero(varying(X)).tolist()):
         return f"Every feature is constant over the runs that have a {task}."
     return Target(

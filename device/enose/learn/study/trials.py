@@ -74,7 +74,7 @@ def _trial(
             losses += target.loss(predicted) / effort.repeats
             kept.append(predicted[sizes.index(usual)].astype(float))
         return Trial(np.array(kept), losses, X.shape[1])
-    if not varying(X[train]).any() or np.ptp(y[train]) == 0:
+    if not varying(X[train]).any():
         usual_answer = np.bincount(y[train].astype(int)).argmax() if grading else y[train].mean()
         predicted = np.full(len(y), usual_answer)
     else:
