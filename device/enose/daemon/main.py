@@ -22,6 +22,7 @@ from enose.instrument.instrument import Instrument
 from enose.instrument.rigs import clock_for, open_devices
 from enose.panel.panel import Panel
 from enose.store.database import Damaged, StorageError
+from enose.store.outbox import Outbox
 from enose.store.store import Store
 from enose.web.server import serving
 
@@ -56,6 +57,7 @@ def running(
         _examine(store, config)
         grader = enter(WorkerGrader(folder, config))
         instrument = enter(Instrument(config, devices.rig, clock, store, grader, heartbeat))
+        grader.report = instrument.report
         prepare(instrument.desk)
         port = enter(serving(instrument, folder))
         if config.mqtt:
@@ -85,6 +87,8 @@ def _examine(store: Store, config: Config) -> None:
                 f"and unit.rig is {config.unit.rig}.",
                 "Use another state folder, or move that file away.",
             )
+        if config.mqtt:
+            Outbox(store).open()  # before the first run, which the schedule may start at once
 
 
 def serve(folder: StateFolder, clock: Clock | None = None) -> None:

@@ -16,9 +16,11 @@ from enose.core.config import Config
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
 from enose.core.run import Run
+from enose.core.status import Problem
 from enose.core.verdict import Verdict
 
 Answers = queue.SimpleQueue[tuple[str, Any]]
+DIED = "died, perhaps for lack of memory"
 
 
 class WorkerLost(EnoseError):
@@ -29,7 +31,7 @@ class WorkerLost(EnoseError):
 class _Process:
     """One life of the worker. Only its own two threads touch the socket, so no caller can hang."""
 
-    def __init__(self, folder: StateFolder, idle_s: float) -> None:
+    def __init__(self, folder: StateFolder, idle_s: float, died: Callable[[], object]) -> None:
         ours, theirs = socket.socketpair()
         with ours, theirs:
             module = ["-P", "-m", "enose.learn.worker", str(folder.path), str(theirs.fileno())]
@@ -42,7 +44,9 @@ class _Process:
             self._connection = Connection(ours.detach())
         self.alive = True
         self.loaded: int | None = None
-        self._idle_s = idle_s
+        self._idle_s, self._died = idle_s, died
+        self._dismissed = False
+        self._loading: dict[int, int] = {}
         self._lock = threading.Lock()
         self._numbers = itertools.count()
         self._open: dict[int, Answers] = {}
@@ -52,17 +56,20 @@ class _Process:
         self._writer.start()
         self._reader.start()
 
-    def ask(self, method: str, *arguments: object) -> Answers:
+    def ask(self, method: str, *arguments: Any) -> Answers:
         answers = Answers()
         with self._lock:
             if self.alive:
                 self._open[number := next(self._numbers)] = answers
+                if method in ("load", "grade"):
+                    self._loading[number] = arguments[0]
                 self._requests.put((number, method, arguments))
             else:
                 answers.put(("lost", None))
         return answers
 
     def end(self) -> None:
+        self._dismissed = True
         self.process.kill()
         self._reader.join()
 
@@ -80,9 +87,14 @@ class _Process:
                         answers = (
                             self._open[number] if kind == "progress" else self._open.pop(number)
                         )
+                        if (model_id := self._loading.pop(number, None)) and kind == "done":
+                            self.loaded = model_id
                     answers.put((kind, value))
                 elif not self._open:
+                    self._dismissed = True
                     break
+        if not self._dismissed:
+            self._died()
         with self._lock:
             self.alive = False
             for answers in self._open.values():
@@ -113,12 +125,17 @@ class WorkerGrader:
         self._grade_limit_s, self._load_limit_s = grade_limit_s, load_limit_s
         self._training_step_limit_s = training_step_limit_s
         self._lock = threading.Lock()
+        self._closed = self._lost_lately = False
         self.worker: _Process | None = None
+        self.report: Callable[[str, Problem | None], None] = lambda *_: None
+        """Told of a lost worker even when a fresh one gave the verdict after all."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
         if self.worker:
             self.worker.end()
 
@@ -134,16 +151,18 @@ class WorkerGrader:
 
     def grade(self, model_id: int, run: Run) -> Verdict:
         try:
-            return self._grade(model_id, run)
+            verdict = self._grade(model_id, run)
         except WorkerLost:
-            return self._grade(model_id, run)
+            verdict = self._grade(model_id, run)
+        if not self._lost_lately:  # so the warning stands beside one result
+            self.report("worker", None)
+        self._lost_lately = False
+        return verdict
 
     def _grade(self, model_id: int, run: Run) -> Verdict:
         worker = self._worker()
         limit_s = self._grade_limit_s if worker.loaded == model_id else self._load_limit_s
-        verdict: Verdict = self._call(limit_s, "grade", model_id, run)
-        worker.loaded = model_id
-        return verdict
+        return cast(Verdict, self._call(limit_s, "grade", model_id, run))
 
     def train(self, name: str, progress: Callable[[float, str], None]) -> tuple[Card, bytes]:
         limit_s = self._training_step_limit_s
@@ -152,12 +171,20 @@ class WorkerGrader:
 
     def _worker(self) -> _Process:
         with self._lock:
+            if self._closed:
+                raise WorkerLost("was ended with the daemon")
             if not self.worker or not self.worker.alive:
                 try:
-                    self.worker = _Process(self._folder, self._idle_s)
+                    self.worker = _Process(self._folder, self._idle_s, lambda: self._lost(DIED))
                 except OSError as error:
                     raise WorkerLost(f"cannot start: {error.strerror}") from None
             return self.worker
+
+    def _lost(self, how: str) -> WorkerLost:
+        lost, self._lost_lately = WorkerLost(how), True
+        remedy = "It restarts by itself. If this recurs, see `journalctl -u enose`."
+        self.report("worker", Problem("Worker lost", lost.cause, remedy, "warning"))
+        return lost
 
     def _call(
         self,
@@ -173,10 +200,10 @@ class WorkerGrader:
                 progress(*answer[1])
         except queue.Empty:
             worker.end()
-            raise WorkerLost(f"did not answer within {limit_s:g} s") from None
+            raise self._lost(f"did not answer within {limit_s:g} s") from None
         kind, value = answer
         if kind == "lost":
-            raise WorkerLost("died, perhaps for lack of memory")
+            raise WorkerLost(DIED)
         if kind == "failed":
             raise EnoseError(*value)
         return value

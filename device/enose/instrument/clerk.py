@@ -12,18 +12,20 @@ from enose.core.climate import AirPoint
 from enose.core.commands import Measure
 from enose.core.errors import EnoseError
 from enose.core.recording import Recording, Setup
-from enose.core.records import Check, Judgement, Labels, Start
+from enose.core.records import Check, Judgement, Labels, Start, StoredRun
 from enose.core.run import Floats
 from enose.core.status import ModelStatus, Outcome, Result
 from enose.core.verdict import Verdict
 from enose.core.words import printable
 from enose.instrument.desk import Desk
 from enose.instrument.upkeep import Upkeep, storage_problem
+from enose.store.database import StorageError
 from enose.store.runs import Filing
 
 UPKEEP_EVERY_S = 10
 RESULTS_KEPT = 200
 UNSAVED_KEPT = 500
+INTERRUPTED = "The run was interrupted: the daemon or the power stopped. Repeat it."
 log = logging.getLogger("enose")
 
 
@@ -56,12 +58,13 @@ class Clerk:
         self._desk = desk
         self._tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
         self._unsaved: dict[Entry, None] = {}
-        self._left_over: list[int] | None = None
+        self._left_over: list[StoredRun] | None = None
 
     def start(self) -> None:
         """Before the first run: read the database, and close the runs that a kill left open."""
         self._attempt(self._take_over)
         self._attempt(self.upkeep.do)
+        self._attempt(self.upkeep.prove_writes)
         self._tasks.put(self._grade_left_over)
 
     def run(self) -> None:
@@ -72,7 +75,11 @@ class Clerk:
                 self._attempt(task)
             if self._tasks.empty():
                 self._attempt(self._catch_up)
+                self._attempt(self.upkeep.do)
+        self._attempt(self._file_unsaved)
         self._attempt(self._desk.ledger.save)
+        if self._unsaved:
+            log.error("%d unsaved runs are lost, but for their lines above.", len(self._unsaved))
 
     def close(self) -> None:
         self._tasks.put(None)
@@ -100,7 +107,7 @@ class Clerk:
         try:
             task()
         except EnoseError as error:
-            self.upkeep.failed = True
+            self.upkeep.writes_unproven = True
             self._desk.board.report("storage", storage_problem(error))
 
     def _take_over(self) -> None:
@@ -110,24 +117,28 @@ class Clerk:
         left = [run for run in runs.awaiting_verdict() if run.uid not in ours]
         for run in left:
             if run.outcome != "complete":
-                reason = "The run was interrupted: the daemon or the power stopped. Repeat it."
-                void = Verdict("invalid", reason=reason, simulated=run.simulated)
-                runs.judge(run.id, Judgement(verdict=void))
-        self._left_over = [run.id for run in left if run.outcome == "complete"]
+                runs.judge(run.id, _voided(run, INTERRUPTED))
+        self._left_over = [run for run in left if run.outcome == "complete"]
 
     def _grade_left_over(self) -> None:
         runs, model = self._desk.store.runs, self._desk.board.status().model
-        while self._left_over:
-            run = runs.get(self._left_over.pop(0))
-            data = runs.recording(run.id).run()
-            runs.judge(run.id, *self._desk.judge.judge(data, run.kind, model.id if model else None))
+        while self._left_over and not self.upkeep.writes_unproven:
+            run = self._left_over[0]
+            try:
+                data = runs.recording(run.id).run()
+            except StorageError:
+                raise
+            except EnoseError as error:
+                runs.judge(run.id, _voided(run, str(error)))
+            else:
+                judged = self._desk.judge.judge(data, run.kind, model.id if model else None)
+                runs.judge(run.id, *judged)
+            del self._left_over[0]
 
     def _catch_up(self) -> None:
-        if self._left_over is None:
-            self._take_over()
-            self._grade_left_over()
         self._file_unsaved()
-        self.upkeep.do()
+        self.upkeep.prove_writes()
+        self._grade_left_over()
 
     def _open(self, entry: Entry) -> None:
         if entry.model:
@@ -195,6 +206,11 @@ class Clerk:
             saved=entry not in self._unsaved,
         )
         self.results[entry.ticket] = result
-        self.results.pop(entry.ticket - RESULTS_KEPT, None)
+        if len(self.results) > RESULTS_KEPT:
+            del self.results[next(iter(self.results))]
         self._desk.board.update(last=result)
         log.info("%s", printable(result.summary()))
+
+
+def _voided(run: StoredRun, reason: str) -> Judgement:
+    return Judgement(verdict=Verdict("invalid", reason=reason, simulated=run.simulated))

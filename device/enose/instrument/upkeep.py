@@ -9,6 +9,7 @@ from enose.core.status import ClimateStatus, Problem
 from enose.instrument import host
 from enose.instrument.desk import Desk
 from enose.store.database import StorageError
+from enose.store.outbox import DELIVERED
 
 CLOCK_JUMP_S = 60
 CLOCK_JUMP_SHOWN_S = 3600
@@ -22,8 +23,8 @@ def storage_problem(error: EnoseError) -> Problem:
 
 class Upkeep:
     def __init__(self, desk: Desk) -> None:
-        self.failed = False
-        """A write has failed, and none has been seen to work since."""
+        self.writes_unproven = True
+        """No write has been seen to work since the start, or since one failed."""
         self.air_covered = ClimateStatus()
         self._desk = desk
         self._clock_offset_s = self._offset_s()
@@ -37,12 +38,14 @@ class Upkeep:
         desk.quality.refresh()
         if not self._air_known:
             self._survey_air()
-        if self.failed:
-            desk.ledger.save()
-            self.failed = False
-            desk.board.report("storage", None)
         desk.ledger.save_if_due()
         self._prune()
+
+    def prove_writes(self) -> None:
+        if self.writes_unproven:
+            self._desk.ledger.save()
+            self.writes_unproven = False
+            self._desk.board.report("storage", None)
 
     def log_air(self, point: AirPoint) -> None:
         self._desk.store.log_air(point)
@@ -88,15 +91,15 @@ class Upkeep:
         problem = None
         if damaged := next(database.parent.glob(f"{database.stem}.damaged-*.db"), None):
             cause = f"A damaged database was set aside as {damaged.name}."
-            remedy = "Use `enose restore`, then move that file out of the folder."
+            remedy = "Use `enose restore`, or else move that file out of the folder."
             problem = Problem("Database damaged", cause, remedy)
         desk.board.report("set aside", problem)
 
     def _prune(self) -> None:
         config, store = self._desk.config, self._desk.store
         if config.storage.keep_runs and time.monotonic() > self._pruned_at + PRUNE_EVERY_S:
-            self._pruned_at = time.monotonic()
             delivered = store.runs.last_verdict_id()
             if config.mqtt:
-                delivered = store.setting("mqtt_delivered", int) or 0
-            store.runs.prune(config.storage.keep_runs, delivered)
+                delivered = store.setting(DELIVERED, int) or 0
+            if not store.runs.prune(config.storage.keep_runs, delivered):
+                self._pruned_at = time.monotonic()

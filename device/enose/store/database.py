@@ -1,14 +1,19 @@
 """Connections, transactions, migrations, and what to say when SQLite fails."""
 
+import os
 import sqlite3
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
+
 from enose.core.errors import EnoseError
 from enose.store.schema import MIGRATIONS
+
+FULL_BYTES = 2**16
 
 
 class StorageError(EnoseError):
@@ -39,32 +44,26 @@ class Database:
         self.path = path
         self._migrations = migrations
         self._idle: deque[sqlite3.Connection] = deque()
+        self._suspect = path.with_suffix(".suspect")
+        """Left by whoever meets damage, so that the next `verify` looks everywhere."""
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        try:
+        lent: AbstractContextManager[sqlite3.Connection]
+        with self._explained():
             try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            try:
+                lent = self._lend(self._connection())
+            except sqlite3.OperationalError:
+                if not (frozen := self._frozen()):
+                    raise
+                lent = closing(frozen)
+            with lent as connection:
                 yield connection
-            except sqlite3.Error:
-                connection.close()
-                raise
-            except BaseException:
-                self._idle.append(connection)
-                raise
-            self._idle.append(connection)
-        except sqlite3.DatabaseError as error:
-            if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
-                raise
-            raise self._explain(error) from error
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction, which is on the disk when this ends."""
-        with self.reading() as connection, connection:
+        with self._explained(), self._lend(self._connection()) as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -75,16 +74,26 @@ class Database:
     def copy_to(self, path: Path) -> None:
         """A consistent copy, even while the daemon writes."""
         with self.reading() as connection:
-            _copy(connection, path)
+            try:
+                _copy(connection, path)
+            except sqlite3.OperationalError as error:
+                raise EnoseError(
+                    f"The database could not be copied: {error}.",
+                    "Choose a place with more free space.",
+                ) from None
 
     def verify(self, *, thorough: bool) -> None:
         """Raise `Damaged`. The quick way skips the recordings, which have their own checksums."""
+        thorough = thorough or self._suspect.exists()
         with self.reading() as connection:
             tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'recordings'"
             quick = [f'quick_check("{name}")' for (name,) in connection.execute(tables)]
             for check in ["integrity_check"] if thorough else quick:
                 if connection.execute(f"PRAGMA {check}").fetchall()[0][0] != "ok":
                     raise Damaged(self.path)
+            for (value,) in connection.execute("SELECT CAST(value AS BLOB) FROM settings"):
+                msgspec.json.decode(value.decode())
+        self._clear_suspicion()
 
     def set_aside(self, why: str) -> Path:
         """Move the files to a name that nothing has, so that a new database can start."""
@@ -93,7 +102,12 @@ class Database:
         for suffix in ("-wal", "-shm", ""):
             if (file := Path(f"{self.path}{suffix}")).exists():
                 file.rename(f"{aside}{suffix}")
+        self._clear_suspicion()
         return aside
+
+    def _clear_suspicion(self) -> None:
+        with suppress(OSError):
+            self._suspect.unlink()
 
     def _unused_name(self, why: str) -> Path:
         number = 1
@@ -101,24 +115,69 @@ class Database:
             number += 1
         return path
 
-    def _connect(self) -> sqlite3.Connection:
-        if not self.path.exists():
-            # SQLite would make it 0644. The group needs to write, and others have no business here.
-            try:
-                self.path.touch(0o660)
-            except OSError as error:
-                raise sqlite3.OperationalError(error.strerror) from error
+    def _connection(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._connect()
+
+    @contextmanager
+    def _lend(self, connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+        try:
+            yield connection
+        except sqlite3.Error:
+            connection.close()
+            raise
+        except BaseException:
+            self._idle.append(connection)
+            raise
+        self._idle.append(connection)
+
+    def _frozen(self) -> sqlite3.Connection | None:
+        """Even to read, SQLite must create files beside the database: see sqlite.org/wal.html.
+
+        Where it cannot, and the log is empty, the file can be read as one that never changes.
+        So a unit that starts on a full or read-only card still has its model."""
+        log = Path(f"{self.path}-wal")
+        with suppress(OSError, sqlite3.OperationalError):
+            if not (log.exists() and log.stat().st_size):
+                connection = self._open("?mode=ro&immutable=1")
+                if self._version(connection) == len(self._migrations):
+                    return connection
+                connection.close()
+        return None
+
+    def _disk_is_full(self) -> bool:
+        with suppress(OSError):
+            disk = os.statvfs(self.path.parent)
+            return disk.f_bavail * disk.f_frsize < FULL_BYTES
+        return False
+
+    def _disk_is_read_only(self) -> bool:
+        return os.access(self.path, os.R_OK) and not os.access(self.path.parent, os.W_OK)
+
+    def _open(self, query: str = "") -> sqlite3.Connection:
+        uri = self.path.absolute().as_uri() + query
         connection = sqlite3.connect(
-            self.path, timeout=10, isolation_level=None, check_same_thread=False
+            uri, uri=True, timeout=10, isolation_level=None, check_same_thread=False
         )
         try:
             connection.row_factory = sqlite3.Row
-            behind = self._version(connection) < len(self._migrations)
+            self._version(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
+        _create(self.path)
+        connection = self._open()
+        try:
             connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                 "PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304"
             )
-            if behind:
+            if self._version(connection) < len(self._migrations):
                 self._migrate(connection)
         except BaseException:
             connection.close()
@@ -135,30 +194,45 @@ class Database:
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
-        if version := self._version(connection):
-            _copy(connection, self._unused_name(f"schema{version}"))
-        steps = "".join(self._migrations[version:])
+        version = self._version(connection)
+        backup, steps = self._unused_name(f"schema{version}"), "".join(self._migrations[version:])
         try:
+            if version:
+                _copy(connection, backup)
             connection.executescript(
                 f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(self._migrations)}; COMMIT"
             )
-        except sqlite3.OperationalError:
+        except sqlite3.Error:
             connection.rollback()
             if self._version(connection) < len(self._migrations):  # else another got there first
+                with suppress(OSError):
+                    backup.unlink()  # nothing has changed, and each new try would add another
                 raise
 
-    def _explain(self, error: sqlite3.Error) -> StorageError:
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise self._explain(error) from error
+
+    def _explain(self, error: Exception) -> StorageError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        garbled = not isinstance(error, sqlite3.Error)
+        if garbled or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            with suppress(OSError):
+                self._suspect.touch(0o660)
             return Damaged(self.path)
-        if code == sqlite3.SQLITE_FULL:
-            return StorageError("Disk full", "The disk is full.", "Free some space.")
-        if code == sqlite3.SQLITE_READONLY:
+        if code == sqlite3.SQLITE_READONLY or self._disk_is_read_only():
             return StorageError(
                 "Disk read-only",
                 "The database cannot be written.",
                 "Check its permissions. If the card has turned read-only, replace it.",
             )
+        if code == sqlite3.SQLITE_FULL or self._disk_is_full():
+            return StorageError("Disk full", "The disk is full.", "Free some space.")
         return StorageError(
             "Disk error",
             f"The database in {self.path.parent} failed: {error}.",
@@ -166,6 +240,16 @@ class Database:
         )
 
 
+def _create(path: Path) -> None:
+    """SQLite would make it 0644. The group needs to write, and others have no business here."""
+    if not path.exists():
+        try:
+            path.touch(0o660)
+        except OSError as error:
+            raise sqlite3.OperationalError(error.strerror) from error
+
+
 def _copy(source: sqlite3.Connection, path: Path) -> None:
+    _create(path)
     with closing(sqlite3.connect(path)) as target:
         source.backup(target)

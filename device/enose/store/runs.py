@@ -29,6 +29,8 @@ _RUNS = f"{_SELECT} LEFT JOIN verdicts ON verdicts.id = {_NEWEST_VERDICT}"
 _TAUGHT = "(grade IS NOT NULL OR score IS NOT NULL)"
 _WITH_LABELS = "runs.id IN (SELECT run_id FROM labels WHERE {0}) AND {0}"
 """The condition stands twice: once for an index, and once for the labels in force."""
+_KEEP_READINGS = """INSERT INTO recordings VALUES (?1, ?2)
+    ON CONFLICT (run_id) DO UPDATE SET data = ?2 WHERE data != ?2"""
 _LAST_ID = 2**63 - 1
 _PAGE = 500
 
@@ -58,7 +60,7 @@ class Runs:
             db.execute("UPDATE runs SET outcome = ? WHERE id = ?", [filing.outcome, run_id])
             if len(table):
                 data = zlib.compress(table.astype("<f8").tobytes(), 1)
-                db.execute("REPLACE INTO recordings VALUES (?, ?)", [run_id, data])
+                db.execute(_KEEP_READINGS, [run_id, data])
             if filing.judgement and awaits_verdict:
                 _judge(db, run_id, filing.judgement, filing.check)
         return int(run_id)
@@ -151,6 +153,11 @@ class Runs:
         with self._database.reading() as db:
             return [(r["verdict_id"], _stored(r)) for r in db.execute(query, [verdict_id, limit])]
 
+    def first_verdict_id(self, run_id: int) -> int:
+        query = "SELECT min(id) FROM verdicts WHERE run_id = ?"
+        with self._database.reading() as db:
+            return int(db.execute(query, [run_id]).fetchone()[0] or 0)
+
     def last_id(self) -> int:
         with self._database.reading() as db:
             return int(db.execute("SELECT max(id) FROM runs").fetchone()[0] or 0)
@@ -204,10 +211,13 @@ class Runs:
         return Recording.of(msgspec.json.decode(setup, type=Setup), table)
 
     def prune(self, keep: int, delivered: int) -> int:
-        """Delete unlabelled measurements older than the newest `keep` runs, once delivered."""
-        query = f"""DELETE FROM runs WHERE id <= (SELECT max(id) FROM runs) - ?
+        """Delete unlabelled measurements older than the newest `keep` runs, once delivered.
+
+        A page at most, as the write-ahead log needs room for all that one call deletes."""
+        query = f"""DELETE FROM runs WHERE id IN (SELECT id FROM runs
+            WHERE id <= (SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?)
             AND kind = 'measure' AND {_NEWEST_VERDICT} <= ?
-            AND id NOT IN (SELECT run_id FROM labels WHERE {_TAUGHT})"""
+            AND id NOT IN (SELECT run_id FROM labels WHERE {_TAUGHT}) ORDER BY id LIMIT {_PAGE})"""
         with self._database.writing() as db:
             return db.execute(query, [keep, delivered]).rowcount
 

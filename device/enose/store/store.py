@@ -38,7 +38,7 @@ class Store:
     def setting(self, key: str, kind: type[T]) -> T | None:
         with self.database.reading() as db:
             found = db.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
-        return msgspec.json.decode(found[0], type=kind) if found else None
+            return msgspec.json.decode(found[0], type=kind) if found else None
 
     def set(self, key: str, value: object, event: str | None = None) -> None:
         """Keep a setting, and log what it means to people if that is given."""
