@@ -1,0 +1,76 @@
+"""Home Assistant's device discovery: home-assistant.io/integrations/mqtt, "MQTT Discovery".
+
+The templates are constants. A null renders as `None`, which Home Assistant shows as unknown.
+"""
+
+from enose import __version__
+from enose.core.config import Config
+
+_MEASURED = {"state_class": "measurement"}
+_DIAGNOSTIC = {"entity_category": "diagnostic"}
+_PROBLEM = {"platform": "binary_sensor", "device_class": "problem"}
+_ON_IF_FALSE = "{{ {false: 'ON', true: 'OFF'}.get(value_json.%s) }}"
+_PRESS = '{"do": "%s", "id": "ha-{{ now().timestamp() }}", "at": {{ now().timestamp() }} }'
+
+
+def discovery_topic(unit_id: str) -> str:
+    return f"homeassistant/device/enose_{unit_id}/config"
+
+
+def discovery_message(config: Config, unit_id: str, base: str) -> dict[str, object]:
+    def sensor(name: str, topic: str, key: str) -> dict[str, str]:
+        template = "{{ value_json." + key + " }}"
+        where = f"{base}/{topic}"
+        return {
+            "platform": "sensor",
+            "name": name,
+            "state_topic": where,
+            "value_template": template,
+        }
+
+    def problem(name: str, topic: str, key: str) -> dict[str, str]:
+        return sensor(name, topic, key) | _PROBLEM | {"value_template": _ON_IF_FALSE % key}
+
+    def button(do: str) -> dict[str, str]:
+        press = {"command_topic": f"{base}/command", "command_template": _PRESS % do}
+        return {"platform": "button", "name": do.capitalize()} | press
+
+    components = {
+        "grade": sensor("Grade", "latest", "grade"),
+        "score": sensor("Score", "latest", "score") | _MEASURED,
+        "status": sensor("Verdict", "latest", "status")
+        | {"json_attributes_topic": f"{base}/latest"},
+        "limit": problem("Limit alarm", "latest", "passed"),
+        "fault": problem("Fault", "health", "ok")
+        | {
+            "json_attributes_topic": f"{base}/health",
+            "json_attributes_template": "{{ {'problems': value_json.problems} | tojson }}",
+        },
+        "state": sensor("State", "health", "state"),
+        "quality": sensor("Quality control", "health", "quality") | _DIAGNOSTIC,
+    }
+    if config.climate.sensor != "none":
+        for kind, key, unit in (
+            ("temperature", "temperature_c", "°C"),
+            ("humidity", "humidity_pct", "%"),
+        ):
+            measure = {"device_class": kind, "unit_of_measurement": unit}
+            components[kind] = sensor(kind.capitalize(), "health", key) | _MEASURED | measure
+    if config.mqtt and config.mqtt.remote_commands:
+        components |= {do: button(do) for do in ("measure", "stop")}
+    name = f"enose {unit_id}" if config.unit.name == "enose" else config.unit.name
+    return {
+        "device": {
+            "identifiers": [f"enose_{unit_id}"],
+            "name": name + (" (simulated)" if config.unit.rig == "simulated" else ""),
+            "model": "enose",
+            "sw_version": __version__,
+        },
+        "origin": {"name": "enose", "sw_version": __version__},
+        "availability_topic": f"{base}/availability",
+        "qos": 1,
+        "components": {
+            key: component | {"unique_id": f"enose_{unit_id}_{key}"}
+            for key, component in components.items()
+        },
+    }

@@ -1,0 +1,51 @@
+"""What a unit publishes. Users' text goes only into JSON values."""
+
+from enose import __version__
+from enose.core.status import Status
+from enose.store.outbox import Letter
+
+VERSION = 1
+
+
+def verdict_message(letter: Letter, unit_id: str, name: str) -> dict[str, object]:
+    run, judgement = letter.run.flat(), letter.run.judgement
+    return {
+        "version": VERSION,
+        "id": letter.id,
+        "unit": unit_id,
+        "name": name,
+        "sequence": letter.sequence,
+        "regraded": letter.regraded,
+        "run": run.pop("id"),
+        **run,
+        "limits": judgement and judgement.limits and judgement.limits.summary(),
+    }
+
+
+def health_message(status: Status, unit_id: str) -> dict[str, object]:
+    """The part that is news whenever it changes."""
+    return {
+        "version": VERSION,
+        "unit": unit_id,
+        "name": status.unit,
+        "software": __version__,
+        "simulated": status.simulated,
+        "state": status.state,
+        "ok": all(problem.severity != "fault" for problem in status.problems),
+        "problems": status.problems,
+        "quality": status.quality.state,
+        "model_id": status.model and status.model.id,
+        "unsaved": status.last if status.last and not status.last.saved else None,
+    }
+
+
+def health_figures(status: Status) -> dict[str, object]:
+    """The part that changes all the time."""
+    climate, wear = status.climate, status.wear
+    return {
+        "temperature_c": None if climate.stale else climate.temperature_c,
+        "humidity_pct": None if climate.stale else climate.humidity_pct,
+        "heater_h": round(wear.heater_h, 1),
+        "pump_h": round(wear.pump_h, 1),
+        "filter_h": round(wear.filter_h, 1),
+    }
