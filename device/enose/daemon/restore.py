@@ -1,0 +1,216 @@
+"""Putting a backup in place: unpacked and verified first, with what it replaces kept aside."""
+
+import itertools
+import os
+import shutil
+import stat
+import tempfile
+import zipfile
+import zlib
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import asdict
+
+from enose.core.config import Config
+from enose.core.errors import EnoseError
+from enose.core.folder import StateFolder
+from enose.daemon.backup import CA_FILE, CHUNK_BYTES, MANIFEST, VERSION, Manifest, sync
+from enose.formats.configfile import read_config
+from enose.formats.durable import owning
+from enose.mqtt import identity
+from enose.store.database import Damaged
+from enose.store.outbox import DELIVERED
+from enose.store.store import Store
+
+SMALL_FILE_BYTES = 2**22
+SPARE_BYTES = 2**20
+UNCHANGED = "Nothing was changed."
+
+
+class Restored(NamedTuple):
+    manifest: Manifest
+    aside: Path | None
+    changed_tables: list[str]
+    """Where the configuration now in force differs from the one that was."""
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def restore(
+    path: Path, folder: StateFolder, *, keep_config: bool, new_unit: bool, trust: bool
+) -> Restored:
+    folder.path.mkdir(parents=True, exist_ok=True)
+    with owning(folder):
+        for left_by_a_power_cut in folder.path.glob(".restoring-*"):
+            shutil.rmtree(left_by_a_power_cut, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder.path) as scratch:
+            staged = StateFolder(Path(scratch))
+            manifest = _unpack(path, staged)
+            config = read_config(folder.config if keep_config else staged.config)
+            changed = _changed_tables(folder, config)
+            _prepare_database(path, staged, folder, config, new_unit=new_unit, trust=trust)
+
+            incoming = {staged.database.name: staged.database}
+            outgoing = sorted(folder.path.glob(f"{folder.database.stem}.damaged-*"))
+            outgoing += [Path(f"{folder.database}{end}") for end in ("", "-wal", "-shm")]
+            if new_unit:
+                outgoing.append(folder.path / identity.FILE)
+            elif manifest.unit_id:
+                identity.store_identity(staged.path, manifest.unit_id)
+                incoming[identity.FILE] = staged.path / identity.FILE
+            if (ca_name := _ca_name(config, folder)) and (staged.path / CA_FILE).exists():
+                incoming.setdefault(ca_name, staged.path / CA_FILE)
+            if keep_config:
+                shutil.copyfile(folder.config, staged.config)
+            incoming[staged.config.name] = staged.config
+            return Restored(manifest, _swap(folder, incoming, outgoing), changed)
+
+
+def _unpack(path: Path, staged: StateFolder) -> Manifest:
+    """Only names that we know are read. zipfile checks each file's length and CRC-32."""
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                manifest = _manifest(path, archive)
+                names = [staged.config.name, staged.database.name]
+                for name in names + [CA_FILE] * (CA_FILE in archive.namelist()):
+                    _require_room(archive.getinfo(name), staged)
+                    with archive.open(name) as source, (staged.path / name).open("wb") as target:
+                        shutil.copyfileobj(source, target, CHUNK_BYTES)
+                return manifest
+        except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError):
+            raise _not_whole(path) from None
+
+
+def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
+    with archive.open(MANIFEST) as file:
+        text = file.read(SMALL_FILE_BYTES)
+    try:
+        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+            raise EnoseError(
+                f"{path} was made by a newer enose (format {version}).", f"Upgrade it. {UNCHANGED}"
+            )
+        return msgspec.json.decode(text, type=Manifest)
+    except msgspec.DecodeError:
+        raise _not_whole(path) from None
+
+
+def _require_room(entry: zipfile.ZipInfo, staged: StateFolder) -> None:
+    if entry.filename != staged.database.name and entry.file_size > SMALL_FILE_BYTES:
+        raise zipfile.BadZipFile
+    if (free := shutil.disk_usage(staged.path).free) < entry.file_size + SPARE_BYTES:
+        raise EnoseError(
+            f"The backup needs {(entry.file_size + SPARE_BYTES) / 1e6:.0f} MB, "
+            f"and {staged.path.parent} has {free / 1e6:.0f} MB free.",
+            f"Free some space. {UNCHANGED}",
+        )
+
+
+def _not_whole(path: Path) -> EnoseError:
+    return EnoseError(
+        f"{path} is damaged, or is not an enose backup.",
+        f"Copy it again, or use another. {UNCHANGED}",
+    )
+
+
+def _prepare_database(
+    path: Path,
+    staged: StateFolder,
+    folder: StateFolder,
+    config: Config,
+    *,
+    new_unit: bool,
+    trust: bool,
+) -> None:
+    if not staged.database.stat().st_size:
+        raise _not_whole(path)
+    with Store(staged.database) as store:
+        try:
+            store.database.verify(thorough=True)
+        except Damaged:
+            raise _not_whole(path) from None
+        except EnoseError as error:
+            cause = error.cause.replace(str(staged.database), f"The database in {path}")
+            raise EnoseError(cause, error.remedy) from None
+        with store.database.reading() as db:
+            runs_code = db.execute("SELECT 1 FROM models WHERE trusted IS NOT 0").fetchone()
+        if runs_code and not trust:
+            raise EnoseError(
+                "The backup holds a model that was added with --trust, and runs code when loaded.",
+                f"If the backup is your own, add --trust. {UNCHANGED}",
+            )
+        if store.setting("real", bool) == (config.unit.rig != "hardware"):
+            raise EnoseError(
+                f"The backup's runs do not belong on a {config.unit.rig} rig.",
+                f"Leave out --keep-config. {UNCHANGED}",
+            )
+        with store.database.writing() as db:
+            if new_unit:
+                db.execute("DELETE FROM settings WHERE key = ?", [DELIVERED])
+            # Numbers that this unit has given out since the backup are never given out again.
+            for table, used in _numbers_used(folder):
+                own = "DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq"
+                highest = max([used, *(seq for (seq,) in db.execute(own, [table]))])
+                db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [table, highest])
+
+
+def _numbers_used(folder: StateFolder) -> list[tuple[str, int]]:
+    if folder.database.exists():
+        with suppress(EnoseError), Store(folder.database) as old, old.database.reading() as db:
+            return [tuple(row) for row in db.execute("SELECT name, seq FROM sqlite_sequence")]
+    return []
+
+
+def _changed_tables(folder: StateFolder, config: Config) -> list[str]:
+    try:
+        old = asdict(read_config(folder.config))
+    except EnoseError:
+        return []
+    return [name for name, table in asdict(config).items() if table != old[name]]
+
+
+def _ca_name(config: Config, folder: StateFolder) -> str | None:
+    """A backup writes nowhere but into the state folder, and over none of the unit's own files."""
+    if not config.mqtt or not config.mqtt.ca_file:
+        return None
+    path = folder.path / config.mqtt.ca_file
+    certificate = path.suffix in (".pem", ".crt", ".cer")
+    return path.name if certificate and path.parent == folder.path else None
+
+
+def _swap(folder: StateFolder, incoming: dict[str, Path], outgoing: list[Path]) -> Path | None:
+    """The configuration goes first and comes last, so no daemon starts on half a restore."""
+    for file in incoming.values():
+        _share(file, folder.path)
+        sync(file)
+    replaced = [folder.config, *outgoing, *(folder.path / name for name in incoming)]
+    replaced = [file for file in dict.fromkeys(replaced) if file.exists()]
+    names = (folder.path / f"replaced-{number}" for number in itertools.count(1))
+    aside = next(name for name in names if not name.exists())
+    moves = [(file, aside / file.name) for file in replaced]
+    moves += [(file, folder.path / name) for name, file in incoming.items()]
+    with ExitStack() as undo:
+        if replaced:
+            aside.mkdir()
+            undo.callback(aside.rmdir)
+            _share(aside, folder.path)
+        for source, target in moves:
+            source.rename(target)
+            undo.callback(target.rename, source)
+            sync(target.parent)
+        undo.pop_all()
+    return aside if replaced else None
+
+
+def _share(path: Path, folder: Path) -> None:
+    """Give it to the folder's owner and group, so that the service can use what root restored."""
+    like = folder.stat()
+    with suppress(PermissionError):
+        os.chown(path, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
+    mode = 0o770 if like.st_mode & stat.S_IWGRP else 0o700
+    path.chmod(mode if path.is_dir() else mode & 0o660)
