@@ -92,6 +92,7 @@ def test_an_empty_unit_is_taught_measures_fails_a_reference_and_certifies(browse
         press(page, "Run reference")
         expect(verdict_of(page, next(numbers))).to_contain_text("Reference passed")
         go(page, "Results")
+        expect(page.get_by_role("row").filter(has_text="In doubt")).to_have_count(1)
         follow(page, str(doubted))
         page.get_by_label("Reason (needed to change a value or to exclude)").fill("The cap leaked")
         press(page, "Exclude run")

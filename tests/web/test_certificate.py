@@ -57,6 +57,7 @@ def test_only_ok_is_a_result_and_a_best_guess_is_no_grade(store, status):
     store.runs.file(filing(judgement=Judgement(verdict=Verdict(status, None, "3")), sample="A"))
     found = issued(store)
     assert (found.conclusion, found.grades, found.score) == ("no_result", [], None)
+    assert "sensitivity is unchecked" in found.cautions[-1]
 
 
 def test_a_taught_run_is_no_result(store):

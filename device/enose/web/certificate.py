@@ -12,6 +12,7 @@ from enose.core.method import Method
 from enose.core.quality import Reference
 from enose.core.recording import Setup
 from enose.core.records import Check, Judgement, StoredModel, StoredRun
+from enose.core.status import Quality
 from enose.core.verdict import Verdict
 from enose.instrument import host
 from enose.store.runs import Runs
@@ -76,6 +77,8 @@ def certificate(store: Store, unit: str, sample: str) -> Certificate:
     models = [store.model(i) for i in dict.fromkeys(j.model_id for j in judgements) if i]
     limits = [j.limits.summary() for j in judgements if j.limits]
     cautions = list(_cautions(runs, counted, doubted))
+    if not counted and not reference:
+        cautions.append(Quality().detail)
     if partial := len(found) > MAX_RUNS:
         cautions.append(f"Only the last {MAX_RUNS} runs of this sample are covered.")
     conclusion = _conclusion(judgements, doubted)
@@ -195,7 +198,7 @@ def _cautions(
     judged = {run.id: run.judgement for run in counted if run.judgement}
     any_limits = any(judgement.passed is not None for judgement in judged.values())
     for sentence, ids in (
-        ("The next quality check failed after {}. Repeat the measurement.", doubted),
+        ("The first quality check after {} failed. Repeat the measurement.", doubted),
         (
             "No reference was defined for {}, so sensitivity is unchecked.",
             [i for i, judgement in judged.items() if judgement.quality != "passed"],

@@ -1,6 +1,7 @@
 """Files in and out: exports, models and sheets of labels."""
 
 import io
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -23,12 +24,15 @@ from enose.web.traffic import SlowLane
 
 MAX_PACKED_RUNS = 20_000
 """In one workbook or archive: their writers hold a row for each run, and the daemon is small."""
+STAGING = ".export-"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def files(instrument: Instrument, folder: StateFolder, slow: SlowLane) -> Blueprint:
     routes = Blueprint("files", __name__)
     store = instrument.store
+    for left_by_a_kill in folder.path.glob(f"{STAGING}*"):
+        shutil.rmtree(left_by_a_kill, ignore_errors=True)
 
     def export(write: Callable[[IO[bytes], range], object], name: str, kind: str) -> Response:
         """Spooled beside the database, since /tmp may be memory. Sending it holds no thread."""
@@ -118,7 +122,7 @@ def _write_zip(file: IO[bytes], examples: Iterable[Example], beside: Path) -> No
 
     from enose.formats.export import write_sheet
 
-    with tempfile.TemporaryDirectory(prefix=".export-", dir=beside) as staged:
+    with tempfile.TemporaryDirectory(prefix=STAGING, dir=beside) as staged:
         write_sheet(examples, Path(staged))
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(Path(staged).rglob("*.csv")):

@@ -27,10 +27,17 @@ def records(instrument: Instrument) -> Blueprint:
     routes = Blueprint("records", __name__)
     store, runs, config = instrument.store, instrument.store.runs, instrument.config
 
+    def row(run: StoredRun) -> dict[str, object]:
+        later = next_checks(runs, run.id) if run.kind == "measure" else []
+        return run.flat() | {"failed_later": not all(check.passed for check in later)}
+
+    def rows(found: list[StoredRun]) -> list[dict[str, object]]:
+        return [row(run) for run in found]
+
     @routes.get("/runs")
     def newest() -> Response:
         before, text = number("before", 2**62), request.args.get("search", "")
-        return as_json(_flat(runs.newest(number("limit", PAGE, 1000), before=before, search=text)))
+        return as_json(rows(runs.newest(number("limit", PAGE, 1000), before=before, search=text)))
 
     @routes.get("/search")
     def search() -> Response:
@@ -46,7 +53,7 @@ def records(instrument: Instrument) -> Blueprint:
             if text.isdecimal() and len(text) < 19 and text == str(run_id := int(text)):
                 found += [r for r in runs.newest(1, before=run_id + 1) if r.id == run_id]
         distinct = sorted({run.id: run for run in found}.values(), key=lambda run: -run.id)
-        return as_json({"runs": _flat(distinct), "before": reached if reached > 1 else None})
+        return as_json({"runs": rows(distinct), "before": reached if reached > 1 else None})
 
     @routes.get("/runs/<int:run_id>")
     def one_run(run_id: int) -> Response:
@@ -54,13 +61,11 @@ def records(instrument: Instrument) -> Blueprint:
         check = runs.nearest_check(run_id, run.kind, later=False)
         age = host.wall_time() - datetime.fromisoformat(run.started_at)
         return as_json(
-            run.flat()
+            row(run)
             | {
                 "age_s": round(age.total_seconds()),
                 "panel": run.labels.panel,
                 "check": check if check and check.run_id == run_id else None,
-                "failed_later": run.kind == "measure"
-                and not all(later.passed for later in next_checks(runs, run_id)),
                 "changes": changes(runs, run_id),
             }
         )
@@ -103,18 +108,14 @@ def records(instrument: Instrument) -> Blueprint:
             {
                 "state": state,
                 "reference": reference and {"name": reference.name, "runs": reference.runs},
-                "reference_runs": _flat(
+                "reference_runs": rows(
                     [r for r in recent if r.kind == "reference" and r.outcome == "complete"]
                 ),
                 "checks": {k: runs.checks(CHART_POINTS, kind=k) for k in ("reference", "blank")},
-                "suspects": _flat([run for run in since if run.id in suspects]),
+                "suspects": rows([run for run in since if run.id in suspects]),
                 "limits": store.setting("limits", SetLimits) or SetLimits(),
                 "events": store.events(EVENTS),
             }
         )
 
     return routes
-
-
-def _flat(runs: list[StoredRun]) -> list[dict[str, object]]:
-    return [run.flat() for run in runs]

@@ -39,7 +39,8 @@ def serving(instrument: Instrument, folder: StateFolder) -> Iterator[int]:
         app = create_app(instrument, folder, token)
         if not folder.port.exists() or folder.port.read_text() != str(port):
             write_durably(folder.port, str(port).encode())
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        # Under a flood its warnings would come with every request, and fill the journal.
+        logging.getLogger("waitress").setLevel(logging.ERROR)
         channels: dict[int, Any] = {}
         server = waitress.create_server(
             app,

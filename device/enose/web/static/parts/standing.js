@@ -8,7 +8,7 @@ import { countdown, duration } from "../lib/words.js";
 /** Each vial's sample ID, and when it will have stood long enough. They outlast a reload. */
 const saved = () => JSON.parse(localStorage.getItem("vials") ?? "[]");
 
-export function standing({ unit, signal }, { typed, clear, measure }) {
+export function standing({ unit, signal }, { typed, clear, choose }) {
   const { preparation, standing_s } = unit.method;
   const list = h("ul", { class: "vials" });
   const leftS = (vial) => Math.max(0, (vial.due - Date.now()) / 1000);
@@ -28,7 +28,7 @@ export function standing({ unit, signal }, { typed, clear, measure }) {
         "li",
         h("bdi", vial.sample ?? "No sample ID"),
         clock,
-        button("Run", () => measure(vial.sample), "small"),
+        button("Use", () => choose(vial.sample), "small"),
         button("Remove", () => remove(vial), "small quiet"),
       ),
     );

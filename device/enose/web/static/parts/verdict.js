@@ -1,7 +1,6 @@
 // A run's outcome, large or in a line.
 
 import { badge, h } from "../lib/dom.js";
-import { status } from "../lib/status.js";
 import { outcomeOf, scoreText, span, sureText } from "../lib/words.js";
 
 export function verdictPanel(run, top, bottom) {
@@ -36,12 +35,9 @@ export function verdictLine(run) {
   );
 }
 
-const inDoubt = (run) =>
-  run.status === "ok" && (run.failed_later || status().quality.suspect_runs.includes(run.id));
-
 const marks = (run) => [
   run.saved === false && badge("Not saved", "bad"),
-  inDoubt(run) && badge("In doubt", "warn"),
+  run.status === "ok" && run.failed_later && badge("In doubt", "warn"),
   run.excluded && badge("Excluded", "warn"),
   run.burnt_in === false && badge("Burn-in", "warn"),
   run.rig === "replay" && badge("Replayed", "simulated"),

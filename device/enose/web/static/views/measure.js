@@ -16,7 +16,7 @@ export default function measure(context) {
   const shown = stage(context);
   const typed = () => textOf(sample);
   const clear = () => (sample.value = "");
-  const vials = standing(context, { typed, clear, measure: start });
+  const vials = standing(context, { typed, clear, choose: start });
   sample.oninput = shown.supersede;
 
   async function start(id) {

@@ -34,7 +34,7 @@ function collecting(context, shown) {
     forms.checkbox(),
   ];
   const [typed, clear] = [() => textOf(sample), () => (sample.value = "")];
-  const vials = standing(context, { typed, clear, measure: choose });
+  const vials = standing(context, { typed, clear, choose });
   const next = h("p", { class: "next" });
 
   /** A vial that has stood still needs its grade. */
