@@ -204,6 +204,9 @@ def test_a_failed_overdue_or_outdated_reference_holds_results_until_one_passes(
     instrument.submit(Simulate(fault="leak"))
     assert measure(instrument, "reference").passed is False
     assert instrument.status().quality.suspect_runs == (suspect.id,)
+    assert instrument.store.runs.get(suspect.id).flat()["failed_later"] is True
+    with pytest.raises(EnoseError, match="failed after these runs"):
+        instrument.submit(DefineReference("lot A", runs))
     instrument.submit(Simulate())
     held = measure(instrument, sample="grade 1")
     assert (held.verdict.status, held.verdict.grade, held.verdict.best_guess) == ("held", None, "1")

@@ -58,7 +58,8 @@ def _row(run: "StoredRun") -> tuple[object, ...]:
         run.kind,
         labels.sample,
         ", ".join(mark for mark in marks if mark),
-        run.result().outcome_summary() if run.judgement else run.outcome,
+        (run.result().outcome_summary() if run.judgement else run.outcome)
+        + " (in doubt: the next check failed)" * run.failed_later,
     )
 
 

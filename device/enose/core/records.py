@@ -73,6 +73,8 @@ class StoredRun(Start, frozen=True, kw_only=True):
     labels: Labels
     judgement: Judgement | None
     """None until the run has been graded."""
+    failed_later: bool = False
+    """The first blank or the first reference after this measurement failed: it is in doubt."""
 
     def result(self) -> Result:
         judgement = self.judgement or Judgement(verdict=Verdict("ungraded"))
@@ -100,6 +102,7 @@ class StoredRun(Start, frozen=True, kw_only=True):
             "simulated": self.simulated or result.verdict.simulated,
             "passed": result.passed,
             "quality": self.judgement and self.judgement.quality,
+            "failed_later": self.failed_later,
             "model_id": self.judgement and self.judgement.model_id,
             "label_grade": labels.grade,
             "label_score": labels.score,

@@ -32,6 +32,12 @@ class QualityControl:
                     f"Run {run.id} is not a complete reference run.",
                     "Take the reference material as a reference first, best three times.",
                 )
+        for check in runs.checks(1, kind="reference"):
+            if not check.passed and max(run_ids) < check.run_id:
+                raise EnoseError(
+                    f"The check in run {check.run_id} failed after these runs were taken.",
+                    "Mend the cause and pass a check, or define a reference from new runs.",
+                )
         recorded = {run_id: runs.recording(run_id).run() for run_id in sorted(run_ids)}
         law = self._store.climate_law()
         require_standard(recorded, law, settings.tolerance_pct, settings.blank_pct)

@@ -18,8 +18,12 @@ if TYPE_CHECKING:
     from enose.core.recording import Recording
 
 _NEWEST_VERDICT = "(SELECT max(id) FROM verdicts WHERE run_id = runs.id)"
-_SELECT = """
+_NEXT_PASSED = """coalesce((SELECT checks.passed FROM checks WHERE checks.kind = '{}'
+    AND checks.run_id > runs.id ORDER BY checks.run_id LIMIT 1), 1)"""
+_SELECT = f"""
     SELECT runs.*, json_extract(setups.json, '$.simulated') AS simulated,
+        runs.kind = 'measure' AND NOT
+            ({_NEXT_PASSED.format("blank")} AND {_NEXT_PASSED.format("reference")}) AS failed_later,
         sample, grade, score, panel, excluded, reason, labels.at AS labelled_at,
         verdicts.id AS verdict_id, verdicts.at, model_id, verdict, quality, limits, passed
     FROM runs CROSS JOIN setups ON setups.id = setup_id
@@ -87,11 +91,13 @@ class Runs:
             return found[0]
         raise EnoseError(f"There is no run {run_id}.", "`enose runs` lists the stored runs.")
 
-    def newest(self, limit: int, *, before: int | None = None, search: str = "") -> list[StoredRun]:
+    def newest(
+        self, limit: int, *, after: int = 0, before: int = _LAST_ID, search: str = ""
+    ) -> list[StoredRun]:
         """Newest first. `search` is part of a sample ID, or a run number, a label or a status."""
-        where, values = "runs.id < ?", list[object]([min(before or _LAST_ID, _LAST_ID)])
+        where, values = "runs.id > ? AND runs.id < ?", list[object]([after, min(before, _LAST_ID)])
         if search:
-            where += """ AND (instr(lower(sample), lower(?2)) OR ?2 COLLATE NOCASE IN
+            where += """ AND (instr(lower(sample), lower(?3)) OR ?3 COLLATE NOCASE IN
                 (CAST(runs.id AS TEXT), kind, grade, json_extract(verdict, '$.status')))"""
             values.append(search)
         return self._select(where, values, f"DESC LIMIT {min(limit, _LAST_ID):d}")
@@ -106,12 +112,6 @@ class Runs:
     def of_sample(self, sample: str) -> list[StoredRun]:
         where = _WITH_LABELS.format("sample = ?1 COLLATE NOCASE") + " AND sample = ?1"
         return self._select(where, [sample])
-
-    def search(self, text: str, limit: int, after: int, before: int) -> list[StoredRun]:
-        """Like `newest`, but between two run numbers, which bounds the time that it takes."""
-        where = """runs.id > ?1 AND runs.id < ?2 AND (instr(lower(sample), lower(?3))
-            OR ?3 COLLATE NOCASE IN (kind, grade, json_extract(verdict, '$.status')))"""
-        return self._select(where, [after, before, text], f"DESC LIMIT {limit:d}")
 
     def ever_of_sample(self, sample: str, limit: int) -> list[StoredRun]:
         """The latest runs to be given this sample ID, oldest first, whatever they bear now."""

@@ -62,6 +62,7 @@ MIGRATIONS = (
         passed INTEGER NOT NULL,
         detail TEXT NOT NULL
     );
+    CREATE INDEX checks_of_kind ON checks (kind, run_id);
 
     CREATE TABLE models (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

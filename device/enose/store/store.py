@@ -137,11 +137,12 @@ class Store:
         if BURNING_IN in reasons:
             raise EnoseError(
                 "The labelled runs were all taken before burn-in ended.",
-                "Teach again after it, or, if the sensors are not new, run `enose burnt-in`.",
+                "Teach again after it. If the sensors are not new, declare them burnt in "
+                "(on the page, or `enose burnt-in`).",
             )
         raise EnoseError(
             "The unit has no labelled runs to train on.",
-            "Teach some (`enose measure --grade G`), or label stored ones (`enose label`).",
+            "Teach some first: by the menu, the page or `enose measure --grade G`.",
         )
 
     def result_rows(self) -> Iterator[dict[str, Any]]:

@@ -39,7 +39,6 @@ class Line(msgspec.Struct, frozen=True):
     left_out: str | None
     """Why it is no result."""
     quality: list[str]
-    failed_later: bool
 
 
 class Certificate(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,7 +70,7 @@ def certificate(store: Store, unit: str, sample: str) -> Certificate:
     counted = [run for run in runs if not lines[run.id].left_out]
     judgements = [run.judgement for run in counted if run.judgement]
     verdicts = [judgement.verdict for judgement in judgements]
-    doubted = [run.id for run in counted if lines[run.id].failed_later]
+    doubted = [run.id for run in counted if run.failed_later]
     setups = dict.fromkeys(store.runs.setup_json(run.id) for run in counted or runs)
     used = [msgspec.json.decode(text, type=Setup) for text in setups]
     models = [store.model(i) for i in dict.fromkeys(j.model_id for j in judgements) if i]
@@ -108,22 +107,17 @@ def brief(model: StoredModel) -> dict[str, object]:
     return {"id": model.id, "added_at": model.added_at, "trusted": model.trusted, **told}
 
 
-def next_checks(runs: Runs, run_id: int) -> list[Check]:
-    """The first reference and the first blank after a run. A failure puts the run in doubt."""
-    nearest = (runs.nearest_check(run_id, kind, later=True) for kind in ("reference", "blank"))
-    return [check for check in nearest if check]
-
-
 def _line(runs: Runs, run: StoredRun, sample: str, reference: Reference | None) -> Line:
     left_out = _why_left_out(run, sample)
     if left_out or not run.judgement:
-        return Line(run.flat(), left_out, [], False)
-    later = next_checks(runs, run.id)
+        return Line(run.flat(), left_out, [])
+    nearest = (runs.nearest_check(run.id, kind, later=True) for kind in ("reference", "blank"))
+    later = [check for check in nearest if check]
     quality = list(_quality_before(runs, run.id, run.judgement, reference))
     quality += [f"Afterwards: {_told(check)}" for check in later]
     if run.judgement.quality == "passed" and all(check.kind != "reference" for check in later):
         quality.append("No reference has been run since.")
-    return Line(run.flat(), None, quality, not all(check.passed for check in later))
+    return Line(run.flat(), None, quality)
 
 
 def _why_left_out(run: StoredRun, sample: str) -> str | None:

@@ -11,7 +11,7 @@ from enose.core.records import StoredRun
 from enose.instrument import host
 from enose.instrument.instrument import Instrument
 from enose.web.api import as_json, number
-from enose.web.certificate import brief, certificate, next_checks
+from enose.web.certificate import brief, certificate
 from enose.web.history import changes
 from enose.web.plot import plot_of
 from enose.web.teaching import Coverage, coverage
@@ -27,17 +27,10 @@ def records(instrument: Instrument) -> Blueprint:
     routes = Blueprint("records", __name__)
     store, runs, config = instrument.store, instrument.store.runs, instrument.config
 
-    def row(run: StoredRun) -> dict[str, object]:
-        later = next_checks(runs, run.id) if run.kind == "measure" else []
-        return run.flat() | {"failed_later": not all(check.passed for check in later)}
-
-    def rows(found: list[StoredRun]) -> list[dict[str, object]]:
-        return [row(run) for run in found]
-
     @routes.get("/runs")
     def newest() -> Response:
         before, text = number("before", 2**62), request.args.get("search", "")
-        return as_json(rows(runs.newest(number("limit", PAGE, 1000), before=before, search=text)))
+        return as_json(_flat(runs.newest(number("limit", PAGE, 1000), before=before, search=text)))
 
     @routes.get("/search")
     def search() -> Response:
@@ -46,14 +39,14 @@ def records(instrument: Instrument) -> Blueprint:
         first = "before" not in request.args
         before = number("before", last_id + 1, last_id + 1)
         after = max(0, before - 1 - (FIRST_SEARCHED if first else LATER_SEARCHED))
-        found = runs.search(text, PAGE, after, before)
+        found = runs.newest(PAGE, after=after, before=before, search=text)
         reached = found[-1].id if len(found) == PAGE else after + 1
         if first:  # what the indexes find at once, however old
             found += [r for r in runs.ever_of_sample(text, PAGE) if r.labels.sample == text]
             if text.isdecimal() and len(text) < 19 and text == str(run_id := int(text)):
                 found += [r for r in runs.newest(1, before=run_id + 1) if r.id == run_id]
         distinct = sorted({run.id: run for run in found}.values(), key=lambda run: -run.id)
-        return as_json({"runs": rows(distinct), "before": reached if reached > 1 else None})
+        return as_json({"runs": _flat(distinct), "before": reached if reached > 1 else None})
 
     @routes.get("/runs/<int:run_id>")
     def one_run(run_id: int) -> Response:
@@ -61,7 +54,7 @@ def records(instrument: Instrument) -> Blueprint:
         check = runs.nearest_check(run_id, run.kind, later=False)
         age = host.wall_time() - datetime.fromisoformat(run.started_at)
         return as_json(
-            row(run)
+            run.flat()
             | {
                 "age_s": round(age.total_seconds()),
                 "panel": run.labels.panel,
@@ -101,21 +94,25 @@ def records(instrument: Instrument) -> Blueprint:
     def quality() -> Response:
         state, reference = instrument.status().quality, instrument.desk.quality.reference()
         after = max(0, runs.last_id() - FIRST_SEARCHED)
-        recent = runs.search("reference", PAGE, after, 2**62)
+        recent = runs.newest(PAGE, after=after, search="reference")
         suspects = state.suspect_runs[-PAGE:]
         since = runs.newest(2 * PAGE, before=suspects[-1] + 1) if suspects else []
         return as_json(
             {
                 "state": state,
                 "reference": reference and {"name": reference.name, "runs": reference.runs},
-                "reference_runs": rows(
+                "reference_runs": _flat(
                     [r for r in recent if r.kind == "reference" and r.outcome == "complete"]
                 ),
                 "checks": {k: runs.checks(CHART_POINTS, kind=k) for k in ("reference", "blank")},
-                "suspects": rows([run for run in since if run.id in suspects]),
+                "suspects": _flat([run for run in since if run.id in suspects]),
                 "limits": store.setting("limits", SetLimits) or SetLimits(),
                 "events": store.events(EVENTS),
             }
         )
 
     return routes
+
+
+def _flat(runs: list[StoredRun]) -> list[dict[str, object]]:
+    return [run.flat() for run in runs]
