@@ -5,9 +5,13 @@ import pytest
 
 from enose.core.errors import EnoseError
 from enose.core.run import FeatureRow
+from enose.formats.configfile import profile_config
+from enose.learn.study.air import control_section
 from enose.learn.study.material import material_of
 from enose.learn.study.overview import data_section
 from enose.learn.study.sensors import sensors_section
+from enose.learn.study.signals import repeatability_section
+from enose.sim.collect import collect
 from tests.learn.study.tables import table, targets
 
 
@@ -69,3 +73,23 @@ def test_two_sensors_that_are_both_needed_are_kept():
         for e in table(30, 1, signal=0, noise=1)
     ]
     assert "keep every sensor" in sensors_section(targets(examples)[0]).conclusions[0]
+
+
+def test_with_no_replicates_repeatability_is_within_a_grade_and_says_so():
+    section = repeatability_section(material_of(table(12, 1), absolute=False, law=None))
+    assert "within a grade" in section.conclusions[0]
+    assert "includes how samples differ" in section.blocks[0]
+
+
+def test_clean_air_that_differs_by_grade_is_a_conclusion():
+    mixed = collect(profile_config("fishmeal"), lots=10, replicates=1, grades=["1", "2"])
+    drifted = [
+        replace(e, data=replace(e.data, values=e.data.values * (0.5 + int(e.grade) / 2)))
+        for e in mixed
+    ]
+    clear, warned = (
+        control_section(material_of(runs, absolute=False, law=None), targets(runs)[0]).conclusions
+        for runs in (mixed, drifted)
+    )
+    assert not clear
+    assert warned[0].startswith("Clean air gives the grade away")

@@ -122,12 +122,13 @@ def band(
     if training is not None:
         shown = {"y": _numbers(training), "name": "training", "mode": "lines", "line": _line(1)}
         traces.append({"x": list(x)} | shown)
-    y_options = {}
+    y_options: dict[str, Any] = {}
     if logarithmic:
         # A training error that reaches zero would otherwise squash everything else.
         least = max(min(low), 1e-12)
         span = np.log10([least / 10, 1.5 * max(*high, least)])
         y_options = {"type": "log", "range": _numbers(span), "minorloglabels": "complete"}
+        y_options["dtick"] = "D2" if np.ptp(span) < 4 else round(np.ptp(span) / 5)
     legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     x_options = {"dtick": 1} if max(x) <= 16 else {}
     return Chart(title, traces, _axes(*axes, x_options, y_options) | {"legend": legend})

@@ -112,7 +112,7 @@ def method_section(targets: Sequence[Target], effort: Effort) -> Section:
         f"Brackets and shaded bands are 95 % intervals that count each {unit} once: Wilson's for "
         f"a share, and otherwise from {DRAWS} resamplings. They allow for which samples were "
         "tested, but not for which were trained on, nor for another day or instrument.",
-        f"SVM: an RBF kernel, with C and gamma from 2^-10 to 2^10 in powers of {effort.step:g}, "
+        f"SVM: an RBF kernel, with C and gamma from 2^-10 to 2^10 in steps of 2^{effort.step:g}, "
         f"chosen by {svmgrid.FOLDS} folds{thinned if searched > svmgrid.MAX_RUNS else ''}. "
         f"Forest: {TREES} unpruned trees. Extreme learning machine (ELM): {HIDDEN_NODES} sigmoid "
         f"nodes. Multilayer perceptron (MLP): one layer of {MLP_NODES} nodes. 3-NN: the three "
@@ -121,8 +121,6 @@ def method_section(targets: Sequence[Target], effort: Effort) -> Section:
         f"root of the mean square. The ELM fits are independent. The forests are drawn from one "
         f"pool of {TREE_POOL} trees, so they share trees: their mean is unbiased, but less steady "
         f"than that of {effort.repeats} separate forests.",
-        "A name such as RSAV/pca/forest is a recipe: `enose train --recipe NAME` trains it. The "
-        "card that training prints also tells what clean air or the order of the runs alone would "
-        "score. Read that before trusting a high figure here.",
+        "A name such as RSAV/pca/forest is a recipe, which “enose train --recipe NAME” trains.",
     ]
     return Section("Method", blocks)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enose.core.climate import ClimateLaw
 from enose.core.run import Example
 from enose.learn.estimators.columns import parse_features
+from enose.learn.study.air import control_section
 from enose.learn.study.document import Report
 from enose.learn.study.grading import grades_section
 from enose.learn.study.material import material_of
@@ -62,6 +63,7 @@ def study(
         section = grades_section if results.target.task == "grade" else scores_section
         sections += [section(results), tuning_section(results)]
     sections += [
+        control_section(material, first),
         *map(sensors_section, targets),
         curves_section(material, first),
         repeatability_section(material),

@@ -1,7 +1,6 @@
 """Which sensors could be left out: backward elimination with a quick linear model."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from enose.core.run import Floats
 from enose.learn.study import charts
 from enose.learn.study.document import Section, Table, listed
-from enose.learn.study.material import varying
+from enose.learn.study.ridge import Ridge, fit_ridge
 from enose.learn.study.targets import Target
 
 MAX_SENSORS = 64
@@ -19,55 +18,7 @@ RMSE_GAINED = 0.05
 """Fewer sensors do as well while accuracy falls, or RMSE rises, by no more than these."""
 
 
-class _Linear(NamedTuple):
-    """Ridge LDA or ridge regression. Any subset of columns is a corner of the same matrices."""
-
-    X: Floats
-    covariance: Floats
-    aims: Floats
-    """Columns by grades (their means), or by one (the covariance with the score)."""
-    offset: Floats
-    grading: bool
-
-    def predict(self, kept: NDArray[np.bool_]) -> Floats:
-        weights = np.linalg.solve(self.covariance[np.ix_(kept, kept)], self.aims[kept])
-        outputs = self.X[:, kept] @ weights + self.offset
-        if self.grading:
-            return np.asarray((outputs - (weights * self.aims[kept]).sum(0) / 2).argmax(axis=1))
-        return np.asarray(outputs[:, 0])
-
-    def least_missed(self, sensor: NDArray[np.intp], kept: NDArray[np.bool_]) -> int:
-        """The sensor whose columns add least to the separation, or to the explained variance."""
-        inverse = np.linalg.inv(self.covariance[np.ix_(kept, kept)])
-        weights = inverse @ self.aims[kept]
-
-        def worth(number: int) -> float:
-            own = sensor[kept] == number
-            alone = np.linalg.solve(inverse[np.ix_(own, own)], weights[own])
-            return float((weights[own] * alone).sum())
-
-        return int(min(np.unique(sensor[kept]), key=worth))
-
-
-def _linear(target: Target, train: NDArray[np.bool_]) -> _Linear:
-    known, y = target.X[train], target.y[train]
-    X = (target.X - known.mean(axis=0)) / np.where(varying(known), known.std(axis=0), np.inf)
-    if grading := target.task == "grade":
-        members = y[:, None] == np.arange(len(target.grades))
-        counts = members.sum(axis=0)
-        aims = X[train].T @ members / np.maximum(counts, 1)
-        spread = X[train] - members @ aims.T
-        offset = np.where(counts, np.log(np.maximum(counts, 1)), -np.inf)
-    else:
-        aims = X[train].T @ (y - y.mean())[:, None] / len(y)
-        spread, offset = X[train], y.mean(keepdims=True)
-    covariance = spread.T @ spread / len(y)
-    # A fixed rule, so that nothing is tuned: the fewer runs there are a column, the more ridge.
-    ridge = 0.1 * covariance.trace() / len(y) + 1e-6
-    return _Linear(X, covariance + ridge * np.eye(len(covariance)), aims, offset, grading)
-
-
-def _dropped(model: _Linear, sensor: NDArray[np.intp]) -> Iterator[int]:
+def _dropped(model: Ridge, sensor: NDArray[np.intp]) -> Iterator[int]:
     kept = np.ones(len(sensor), dtype=bool)
     while kept.any():
         yield (number := model.least_missed(sensor, kept))
@@ -79,7 +30,7 @@ def _held_out_losses(target: Target, sensor: NDArray[np.intp]) -> tuple[Floats, 
     count = int(sensor.max()) + 1
     in_turn, alone = np.zeros((2, count, len(target.y)))
     for test in target.tests:
-        model = _linear(target, ~test)
+        model = fit_ridge(target, target.X, ~test)
         order = list(_dropped(model, sensor))
         for i in range(count):
             in_turn[i, test] = target.loss(model.predict(~np.isin(sensor, order[:i])))[test]
@@ -96,7 +47,7 @@ def sensors_section(target: Target) -> Section:
     sensor = np.array([names.index(channel) for channel in target.channels])
     in_turn, alone = _held_out_losses(target, sensor)
     curve, without = target.figures(in_turn), target.figures(alone)
-    order = list(_dropped(_linear(target, np.ones(len(target.y), dtype=bool)), sensor))
+    order = list(_dropped(fit_ridge(target, target.X, np.ones(len(target.y), dtype=bool)), sensor))
     values = np.array([figure.value for figure in curve])
     as_good = (
         values >= values[0] - POINTS_LOST if grading else values <= values[0] * (1 + RMSE_GAINED)
@@ -105,8 +56,8 @@ def sensors_section(target: Target) -> Section:
     whole = f"{target.said(curve[0])} with all {len(names)}"
     if not target.beats_chance(in_turn[0]):
         conclusion = (
-            f"Nothing can be said on which sensors the {target.task} needs: a linear model does "
-            f"no better than chance, at {whole}."
+            f"Nothing can be said on which sensors the {target.task} needs: a linear model is "
+            f"not shown to beat chance, at {whole}."
         )
     elif spare:
         conclusion = (

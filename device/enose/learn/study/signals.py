@@ -55,14 +55,23 @@ def _settled(material: Material) -> tuple[str, list[str], Floats]:
     return name, [material.channels[i] for i in places], material.X[:, places]
 
 
+def _alike(material: Material) -> tuple[str, dict[str, list[int]]]:
+    """The runs of each sample, or if no sample has replicates, of each grade or score."""
+    for kind in ("sample", "grade", "score"):
+        runs = defaultdict(list)
+        for row, example in enumerate(material.examples):
+            if (label := getattr(example, kind)) is not None:
+                runs[str(label)].append(row)
+        if enough := {label: rows for label, rows in runs.items() if len(rows) >= MIN_REPLICATES}:
+            return kind, enough
+    return "sample", {}
+
+
 def repeatability_section(material: Material) -> Section:
     name, sensors, values = _settled(material)
-    runs = defaultdict(list)
-    for row, example in enumerate(material.examples):
-        runs[example.sample].append(row)
-    samples = {s: rows for s, rows in runs.items() if s and len(rows) >= MIN_REPLICATES}
+    kind, samples = _alike(material)
     if not samples:
-        missing = f"Left out: no sample has {MIN_REPLICATES} runs under one `sample` name."
+        missing = f"Left out: no sample, grade or score has {MIN_REPLICATES} runs."
         return Section("Repeatability", [missing])
     each: list[Row] = []
     found = defaultdict(list)
@@ -70,31 +79,32 @@ def repeatability_section(material: Material) -> Section:
         for sensor, x in zip(sensors, values[rows].T, strict=True):
             # A reading that never moves is a stuck sensor, not a perfectly repeatable one.
             rsd = float(100 * x.std(ddof=1) / abs(x.mean())) if x.mean() and np.ptp(x) else None
-            each.append({"sample": sample, "runs": len(rows), "sensor": sensor, "RSD %": rsd})
+            each.append({kind: sample, "runs": len(rows), "sensor": sensor, "RSD %": rsd})
             if rsd is not None:
                 found[sensor].append(rsd)
     if not found:
-        return Section("Repeatability", ["Left out: the runs of each sample are identical."])
+        return Section("Repeatability", [f"Left out: the runs of each {kind} are identical."])
     medians = {sensor: float(np.median(rsds)) for sensor, rsds in found.items()}
     summary: list[Row] = [
         {"sensor": sensor, "median RSD %": medians[sensor], "largest RSD %": max(rsds)}
-        | {f"samples under {RSD_LIMIT_PCT} %": sum(rsd < RSD_LIMIT_PCT for rsd in rsds)}
-        | {"samples": len(rsds), "of": name}
+        | {f"{kind}s under {RSD_LIMIT_PCT} %": sum(rsd < RSD_LIMIT_PCT for rsd in rsds)}
+        | {f"{kind}s": len(rsds), "of": name}
         for sensor, rsds in found.items()
     ]
     poor = [sensor for sensor, median in medians.items() if median >= RSD_LIMIT_PCT]
     conclusion = (
         f"Repeatability: {len(medians) - len(poor)} of {len(medians)} sensors have a median RSD "
-        f"under {RSD_LIMIT_PCT} % within a sample"
+        f"under {RSD_LIMIT_PCT} % within a {kind}"
         + (f" (not {listed(poor)})" if 0 < len(poor) < len(medians) else "")
         + f"; the worst has {number(max(medians.values()))} %. This is of {name}."
     )
+    text = f"The relative standard deviation (RSD) of {name} over the runs of one {kind}."
+    if kind != "sample":
+        text += f" No sample has {MIN_REPLICATES} runs, so this includes how samples differ."
     blocks: list[Block] = [
-        f"The relative standard deviation (RSD) of {name} over the runs of one sample, for each "
-        f"sample with at least {MIN_REPLICATES} runs. A response relative to the baseline has a "
-        "larger RSD than the recorded value has, most of all on a sensor that hardly responds.",
+        f"{text} A sensor whose mean is near zero has a large RSD, however steady it is.",
         Table("repeatability", "Repeatability by sensor", summary),
-        Table("repeatability-by-sample", "Every sample", each, shown=False),
+        Table(f"repeatability-by-{kind}", f"Every {kind}", each, shown=False),
     ]
     return Section("Repeatability", blocks, [conclusion])
 
