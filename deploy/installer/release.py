@@ -17,6 +17,7 @@ def release_name(source: Path) -> str:
     """The version and a digest of all that goes in, so that the same source is built once."""
     package = source / "device/enose"
     files = [p for p in sorted(package.rglob("*")) if p.is_file() and "__pycache__" not in p.parts]
+    files += sorted(source.glob("models/*.enose"))
     digest = hashlib.sha256(PYTHON.encode())
     for path in (source / "pyproject.toml", source / "constraints.txt", *files):
         digest.update(bytes(path.relative_to(source)) + hashlib.sha256(path.read_bytes()).digest())
@@ -37,11 +38,11 @@ def build(source: Path, release: Path) -> None:
         with tempfile.TemporaryDirectory(dir=release) as scratch:
             run(
                 *("env", f"TMPDIR={scratch}", release / "bin/pip", "install", "--no-cache-dir"),
-                *("--requirement", source / "deploy/pip-options.txt"),
+                *("--use-pep517", "--requirement", source / "deploy/pip-options.txt"),
                 *("--constraint", source / "constraints.txt", f"{source}[pi,mqtt]"),
             )
-        # The service is ready without the model worker, so its start would not show this.
-        run(release / "bin/python", "-I", "-c", "import enose.learn.training")
+        # The service becomes ready without its worker, so a start alone would miss a broken one.
+        run(release / "bin/python", "-I", "-c", "import enose.daemon.main, enose.learn.worker")
         os.sync()
         (release / "complete").touch()
     finally:
@@ -54,7 +55,7 @@ def check_config(release: Path, text: bytes, origin: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "enose.toml")
         copy.write_bytes(text)
-        result = attempt(release / "bin/enose", "--state", folder, "config", "check")
+        result = attempt(release / "bin/enose", "config", "check", copy)
     if result.returncode:
         message = result.stdout.replace(str(copy), str(origin))
         raise InstallError(message.removeprefix("Error: ").strip())

@@ -11,7 +11,7 @@ from . import plan as paths
 from .plan import Change, Installation, Machine, plan_removal
 from .release import build, check_config
 from .service import switch, switch_and_start
-from .system import attempt, run, write
+from .system import InstallError, attempt, read, run, write
 
 
 class Step(NamedTuple):
@@ -101,6 +101,8 @@ def _make_account(plan: Installation, root: Path) -> None:
 
 
 def _edit_boot(change: Change, root: Path) -> None:
+    if read(change.path) != change.old:
+        raise InstallError(f"{change.path} was edited meanwhile.\nRun the same command again.")
     write(root / paths.REBOOT_FLAG, b"")
     write(change.path, change.new)
     os.sync()

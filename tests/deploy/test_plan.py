@@ -1,4 +1,4 @@
-"""Plans for a scratch root. Steps are carried out only in the machine of tests/machines."""
+"""Plans for a scratch root. The whole installer runs only in the machine of tests/machines."""
 
 import shutil
 from dataclasses import replace
@@ -99,6 +99,15 @@ def test_a_changed_pin_changes_only_the_boot_settings(installed, source):
     assert lines[:2] == ["Check /var/lib/enose/enose.toml", "Edit /boot/firmware/config.txt"]
     assert {"- gpio=17=op,dl,pd", "+ gpio=18=op,dh,pu"} < set(lines)
     assert all(line[0] in "+-" for line in lines[2:])
+
+
+def test_an_edit_of_config_txt_during_the_build_is_not_overwritten(new, source):
+    steps = installation_steps(plan_installation(new, source, FISHMEAL), new, source)
+    (edit,) = (step for step in steps if step.text.startswith("Edit"))
+    write(new.root / paths.BOOT, b"arm_boost=1\n")
+    with pytest.raises(InstallError, match="edited meanwhile"):
+        edit.do()
+    assert (new.root / paths.BOOT).read_bytes() == b"arm_boost=1\n"
 
 
 def test_an_upgrade_builds_and_checks_before_it_switches_and_removes_last(installed, source):
