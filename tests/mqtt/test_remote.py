@@ -100,7 +100,9 @@ def test_without_opting_in_no_command_is_heard(tmp_path, broker, listener):
         listener.await_count("/health", 2)
     assert not stored_runs(folder)
     assert not listener.heard("/reply")
-    assert "measure" not in listener.heard("/config")[0]["components"]
+    removal, device = listener.heard("/config")
+    assert removal["components"]["measure"] == {"platform": "button"}
+    assert "measure" not in device["components"]
 
 
 def test_on_a_read_only_disk_stop_works_once_and_measure_is_refused(folder, ask):

@@ -153,7 +153,7 @@ def test_home_assistant_reads_the_values_and_users_text_is_no_topic_or_template(
         up.instrument.report("test", Problem("Broken", AWKWARD, "Mend it."))
         listener.await_count("/latest", 1)
         until(lambda: not listener.heard("/health")[-1]["ok"])
-    (device,) = listener.heard(f"homeassistant/device/enose_{unit_id(folder)}/config")
+    *_, device = listener.heard(f"homeassistant/device/enose_{unit_id(folder)}/config")
     states = {
         key: jinja2.Template(entity["value_template"], undefined=jinja2.StrictUndefined).render(
             value_json=listener.heard(entity["state_topic"])[-1]

@@ -9,6 +9,7 @@ from enose.core.config import Config
 _MEASURED = {"state_class": "measurement"}
 _DIAGNOSTIC = {"entity_category": "diagnostic"}
 _PROBLEM = {"platform": "binary_sensor", "device_class": "problem"}
+_OPTIONAL = {"temperature": "sensor", "humidity": "sensor", "measure": "button", "stop": "button"}
 _ON_IF_FALSE = "{{ {false: 'ON', true: 'OFF'}.get(value_json.%s) }}"
 _PRESS = '{"do": "%s", "id": "ha-{{ now().timestamp() }}", "at": {{ now().timestamp() }} }'
 
@@ -17,7 +18,30 @@ def discovery_topic(unit_id: str) -> str:
     return f"homeassistant/device/enose_{unit_id}/config"
 
 
-def discovery_message(config: Config, unit_id: str, base: str) -> dict[str, object]:
+def discovery_messages(config: Config, unit_id: str, base: str) -> list[dict[str, object]]:
+    """An entity that a former configuration had is removed by naming it with no options, once."""
+    components = {
+        key: component | {"unique_id": f"enose_{unit_id}_{key}"}
+        for key, component in _components(config, base).items()
+    }
+    name = f"enose {unit_id}" if config.unit.name == "enose" else config.unit.name
+    shared = {
+        "device": {
+            "identifiers": [f"enose_{unit_id}"],
+            "name": name + (" (simulated)" if config.unit.rig == "simulated" else ""),
+            "model": "enose",
+            "sw_version": __version__,
+        },
+        "origin": {"name": "enose", "sw_version": __version__},
+        "availability_topic": f"{base}/availability",
+        "qos": 1,
+    }
+    removing = {key: {"platform": platform} for key, platform in _OPTIONAL.items()} | components
+    steps = [components] if removing == components else [removing, components]
+    return [{**shared, "components": step} for step in steps]
+
+
+def _components(config: Config, base: str) -> dict[str, dict[str, str]]:
     def sensor(name: str, topic: str, key: str) -> dict[str, str]:
         template = "{{ value_json." + key + " }}"
         where = f"{base}/{topic}"
@@ -58,19 +82,4 @@ def discovery_message(config: Config, unit_id: str, base: str) -> dict[str, obje
             components[kind] = sensor(kind.capitalize(), "health", key) | _MEASURED | measure
     if config.mqtt and config.mqtt.remote_commands:
         components |= {do: button(do) for do in ("measure", "stop")}
-    name = f"enose {unit_id}" if config.unit.name == "enose" else config.unit.name
-    return {
-        "device": {
-            "identifiers": [f"enose_{unit_id}"],
-            "name": name + (" (simulated)" if config.unit.rig == "simulated" else ""),
-            "model": "enose",
-            "sw_version": __version__,
-        },
-        "origin": {"name": "enose", "sw_version": __version__},
-        "availability_topic": f"{base}/availability",
-        "qos": 1,
-        "components": {
-            key: component | {"unique_id": f"enose_{unit_id}_{key}"}
-            for key, component in components.items()
-        },
-    }
+    return components

@@ -14,7 +14,7 @@ from enose.core.config import MqttTable
 from enose.core.errors import EnoseError
 from enose.core.status import Problem
 from enose.instrument.instrument import Instrument
-from enose.mqtt.discovery import discovery_message, discovery_topic
+from enose.mqtt.discovery import discovery_messages, discovery_topic
 from enose.mqtt.identity import claim_id
 from enose.mqtt.messages import health_figures, health_message, verdict_message
 from enose.mqtt.remote import Remote
@@ -101,13 +101,15 @@ class _Reporter:
             if payload:  # an empty one clears a retained message
                 link.mention(f"{base}/reply", encode(self._remote.answer(payload, retained)))
 
+        def announce() -> None:
+            for message in discovery_messages(self._instrument.config, self._id, base):
+                link.publish(discovery_topic(self._id), encode(message), retain=True)
+
         if settings.remote_commands:
             link.received = received
             self._optional("remote_commands", lambda: link.subscribe(f"{base}/command"))
         if settings.home_assistant:
-            topic = discovery_topic(self._id)
-            device = encode(discovery_message(self._instrument.config, self._id, base))
-            self._optional("home_assistant", lambda: link.publish(topic, device, retain=True))
+            self._optional("home_assistant", announce)
         self._health = None
         self._tell_health(link)
         link.publish(f"{base}/availability", "online", retain=True)
