@@ -7,7 +7,8 @@ import stat
 import tempfile
 import zipfile
 import zlib
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,9 +52,10 @@ def restore(
         with tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder.path) as scratch:
             staged = StateFolder(Path(scratch))
             manifest = _unpack(path, staged)
-            config = read_config(folder.config if keep_config else staged.config)
+            with _named(path, staged):
+                config = read_config(folder.config if keep_config else staged.config)
+                _prepare_database(path, staged, folder, config, new_unit=new_unit, trust=trust)
             changed = _changed_tables(folder, config)
-            _prepare_database(path, staged, folder, config, new_unit=new_unit, trust=trust)
 
             incoming = {staged.database.name: staged.database}
             outgoing = sorted(folder.path.glob(f"{folder.database.stem}.damaged-*"))
@@ -71,6 +73,17 @@ def restore(
             return Restored(manifest, _swap(folder, incoming, outgoing), changed)
 
 
+@contextmanager
+def _named(path: Path, staged: StateFolder) -> Iterator[None]:
+    """Let errors name the backup, and not the folder that it was unpacked in."""
+    try:
+        yield
+    except EnoseError as error:
+        raise EnoseError(
+            error.cause.replace(f"{staged.path}/", f"{path}: "), error.remedy
+        ) from None
+
+
 def _unpack(path: Path, staged: StateFolder) -> Manifest:
     """Only names that we know are read. zipfile checks each file's length and CRC-32."""
     with path.open("rb") as file:
@@ -79,17 +92,26 @@ def _unpack(path: Path, staged: StateFolder) -> Manifest:
                 manifest = _manifest(path, archive)
                 names = [staged.config.name, staged.database.name]
                 for name in names + [CA_FILE] * (CA_FILE in archive.namelist()):
-                    _require_room(archive.getinfo(name), staged)
-                    with archive.open(name) as source, (staged.path / name).open("wb") as target:
+                    _require_room(entry := _entry(archive, name), staged)
+                    with archive.open(entry) as source, (staged.path / name).open("wb") as target:
                         shutil.copyfileobj(source, target, CHUNK_BYTES)
                 return manifest
         except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError, RuntimeError):
             raise _not_whole(path) from None
 
 
+def _entry(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
+    entry = archive.getinfo(name)
+    usual = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    too_big = not name.endswith(".db") and entry.file_size > SMALL_FILE_BYTES
+    if too_big or not usual or entry.header_offset < 0:
+        raise zipfile.BadZipFile
+    return entry
+
+
 def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
-    with archive.open(MANIFEST) as file:
-        text = file.read(SMALL_FILE_BYTES)
+    with archive.open(_entry(archive, MANIFEST)) as file:
+        text = file.read()
     try:
         if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
             raise EnoseError(
@@ -101,8 +123,6 @@ def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
 
 
 def _require_room(entry: zipfile.ZipInfo, staged: StateFolder) -> None:
-    if entry.filename != staged.database.name and entry.file_size > SMALL_FILE_BYTES:
-        raise zipfile.BadZipFile
     if (free := shutil.disk_usage(staged.path).free) < entry.file_size + SPARE_BYTES:
         raise EnoseError(
             f"The backup needs {(entry.file_size + SPARE_BYTES) / 1e6:.0f} MB, "
@@ -134,9 +154,6 @@ def _prepare_database(
             store.database.verify(thorough=True)
         except Damaged:
             raise _not_whole(path) from None
-        except EnoseError as error:
-            cause = error.cause.replace(str(staged.database), f"The database in {path}")
-            raise EnoseError(cause, error.remedy) from None
         with store.database.reading() as db:
             runs_code = db.execute("SELECT 1 FROM models WHERE trusted IS NOT 0").fetchone()
         if runs_code and not trust:
