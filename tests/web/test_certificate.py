@@ -73,7 +73,7 @@ def test_a_failed_next_check_keeps_a_result_in_doubt_until_it_is_repeated(store,
     measured(store)
     found = issued(store)
     assert found.conclusion == "in_doubt"
-    assert [line.failed_later for line in found.lines] == [True, False]
+    assert [line.run["failed_later"] for line in found.lines] == [True, False]
     label(store.runs, [Label((doubted,), excluded=True, reason="leak")])
     assert issued(store).conclusion == "pass"
 

@@ -14,7 +14,7 @@ export default async function sample({ params, unit, keepFresh }) {
 
   async function refresh() {
     const report = await get("certificate", { sample: id });
-    const runs = report.lines.map(({ run, failed_later }) => ({ ...run, failed_later }));
+    const runs = report.lines.map(({ run }) => run);
     const ids = runs.filter((run) => run.sample === id).map((run) => run.id);
     fill(marks, report.simulated && badge("Simulated", "simulated"));
     fill(result, conclusion(report));
