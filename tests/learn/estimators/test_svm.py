@@ -65,3 +65,10 @@ def test_the_search_holds_out_whole_samples_even_when_thinned(replicates):
 def test_a_grade_with_one_run_does_not_stop_the_search():
     X = np.array([[0.0], [0.1], [1.0]])
     assert GridSVC(step=5).fit(X, ["a", "a", "b"]).predict(X[:1]) == ["a"]
+
+
+@pytest.mark.parametrize("sizes", [(300, 301), (301, 300), (302, 300), (360, 361)])
+def test_thinning_does_not_pick_a_c_that_needs_grades_of_equal_size(sizes):
+    y = np.repeat([0, 1], sizes)
+    X = y[:, None] + 0.05 * np.random.default_rng(0).normal(size=(len(y), 2))
+    assert GridSVC(step=5).fit(X, y).score(X, y) == 1

@@ -20,8 +20,12 @@ from enose.learn.estimators.inner import dealt
 
 FOLDS = 3
 EPSILON = 0.1
-MAX_RUNS = 240
-"""A fit's cost grows with the square of the runs, so a larger set is thinned for the search."""
+MAX_RUNS = 239
+"""A fit's cost grows with the square of the runs, so a larger set is thinned for the search.
+
+A prime, so that thinning never makes all grades equal in size. On equal grades even a tiny C does
+well, and on the whole, unequal set that C would always answer with the largest grade.
+"""
 
 _C_SVC, _EPSILON_SVR = 0, 3
 

@@ -55,7 +55,9 @@ def lines(
     ]
     padded = span + np.ptp(span) * np.array([-0.04, 0.04])
     layout = _axes(*axes, y_options={"range": _numbers(padded)})
-    return Chart(title, traces, layout | {"showlegend": True, "legend": {"font": {"size": 10}}})
+    height = min(max(330, 130 + 19 * len(named)), 760)
+    legend = {"showlegend": True, "legend": {"font": {"size": 10}}}
+    return Chart(title, traces, layout | legend | {"height": height})
 
 
 def radar(title: str, spokes: Sequence[str], named: Mapping[str, Floats]) -> Chart:
