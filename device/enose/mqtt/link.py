@@ -22,7 +22,7 @@ from enose.core.errors import EnoseError
 
 KEEPALIVE_S = 60
 ANSWER_S = 30
-TURN_S = 0.25
+TURN_S = 0.5
 CHECK_ADDRESS = "Check the network, the broker, and mqtt.host, mqtt.port and mqtt.tls."
 
 

@@ -28,7 +28,7 @@ HEALTH_EVERY_S = 60
 FIRST_RETRY_S = 1
 LONGEST_RETRY_S = 60
 LETTERS_A_SAVE = 50
-CLOSE_TIMEOUT_S = 1
+CLOSE_TIMEOUT_S = 1.5
 log = logging.getLogger("enose")
 
 
