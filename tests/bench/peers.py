@@ -54,9 +54,8 @@ class _PLS(TransformerMixin, BaseEstimator):
 
 
 def _ratios(run):
-    """Baseline and sample: what the instrument has when its answer is due."""
-    found = curves(run)
-    return np.vstack([found.baseline, found.sample]) / found.level
+    """The whole recording, with the recovery that enose does not wait for."""
+    return run.values / curves(run).level
 
 
 def _opensmell_features(run):

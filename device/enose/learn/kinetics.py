@@ -1,8 +1,7 @@
 """The `curves` view: how each response rises and bends, through random filters.
 
-After ROCKET (Dempster, Petitjean and Webb 2020), made small and continuous. Each filter runs
-along the sum or difference of two channels; a feature says how often, or how far, its output
-lies above a level.
+In the manner of MiniRocket, but small and continuous. Each filter runs along the sum or
+difference of two channels; a feature says how often, or how far, its output lies above a level.
 """
 
 import numpy as np

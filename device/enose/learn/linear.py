@@ -23,7 +23,7 @@ class Linear:
 def ridge(rows: Floats, targets: Floats, weights: Floats, penalty: float) -> Linear:
     middle = targets.mean(axis=0)
     if len(rows) <= rows.shape[1]:
-        dual = np.linalg.solve(_gram(rows) + np.diag(penalty / weights), targets - middle)
+        dual = np.linalg.solve(_gram(rows, penalty / weights), targets - middle)
         slopes = rows.T @ dual.astype(rows.dtype)
         return Linear(slopes, middle + BIAS**2 * dual.sum(axis=0))
     x = _with_bias(rows)
@@ -39,7 +39,7 @@ def ridge_held_out(rows: Floats, targets: Floats, folds: Ints, penalty: float) -
     answers = np.empty_like(targets)
     dual = len(rows) <= rows.shape[1]
     if dual:
-        inverse = np.linalg.inv(_gram(rows) + penalty * np.eye(len(rows)))
+        inverse = np.linalg.inv(_gram(rows, penalty))
     else:
         x = _with_bias(rows)
         scatter = x.T @ x + penalty * np.eye(x.shape[1])
@@ -56,8 +56,10 @@ def ridge_held_out(rows: Floats, targets: Floats, folds: Ints, penalty: float) -
     return answers
 
 
-def _gram(rows: Floats) -> Floats:
-    return np.asarray((rows @ rows.T).astype(float) + BIAS**2)
+def _gram(rows: Floats, penalties: Floats | float) -> Floats:
+    gram = np.add(rows @ rows.T, BIAS**2, dtype=float)
+    gram[np.diag_indices(len(gram))] += penalties
+    return gram
 
 
 def _with_bias(rows: Floats) -> Floats:

@@ -11,9 +11,10 @@ from enose.learn.views import plain_view
 
 SHRINKAGE = 0.05
 MAX_ANCHORS = 1500
-FAMILIAR = 0.975
+FAMILIAR = 0.965
 """The share of held-out runs that lie inside the distance limit, at least."""
 USUAL_CHANGE = 0.03
+"""The share by which a channel's response may differ from day to day and lot to lot."""
 EMPTY = 0.25
 """Of the weakest grade's usual response."""
 CLIMATE_MARGINS = (10, 25)

@@ -192,8 +192,9 @@ def _try(
     for task, some in settings.items():
         rows = used & labels.has(task)
         problem = Problem(task, labels.take(rows), grade_count)
+        labelled = slice(None) if rows[used].all() else rows[used]  # a slice copies nothing
         for setting in some:
-            found = held_out(setting, views[setting.view][rows[used]], problem)
+            found = held_out(setting, views[setting.view][labelled], problem)
             trial = Trial(
                 setting, np.full((len(rows), found.shape[1]), np.nan), np.full(len(rows), np.nan)
             )
