@@ -19,11 +19,11 @@ lint: .venv/.dev
 models: .venv/.base
 	$(BIN)/python models/rebuild.py
 
-bench: .venv/.peers
-	$(BIN)/python -m tests.bench.speed
+bench: .venv/peers/.done
+	.venv/peers/bin/python -m tests.bench.speed
 
-bench-accuracy: .venv/.peers
-	$(BIN)/python -m tests.bench.accuracy
+bench-accuracy: .venv/peers/.done
+	.venv/peers/bin/python -m tests.bench.accuracy
 
 bench-study: .venv/.dev
 	$(BIN)/python -m tests.bench.study
@@ -46,6 +46,8 @@ test-arm64: .venv/.dev
 	$(INSTALL) --editable '.[dev]'
 	touch $@
 
-.venv/.peers: .venv/.dev tests/bench/requirements.txt
-	$(INSTALL) --requirement tests/bench/requirements.txt
+# The peers need an older NumPy than constraints.txt pins, so they have an environment of their own.
+.venv/peers/.done: pyproject.toml tests/bench/requirements.txt
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/pip install --quiet --editable '.[dev]' --requirement tests/bench/requirements.txt
 	touch $@

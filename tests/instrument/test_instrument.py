@@ -46,9 +46,12 @@ def test_samples_get_their_grade_and_everything_else_a_refusal(instrument):
         ("3", "dead_sensor", {"invalid"}, "TGS813 is open"),
         ("3", "saturated", {"invalid"}, "TGS813 is saturated"),
         ("3", "all_zero", {"invalid"}, "TGS822, TGS2602"),
+        ("3", "dht_hung", {"invalid"}, "no climate readings"),
     ]:
         until(lambda: instrument.status().state == "ready")
         instrument.submit(Simulate(vial, fault))
+        if fault == "dht_hung":
+            until(lambda: instrument.status().climate.stale)
         verdict = measure(instrument).verdict
         assert verdict.status in statuses
         assert named in verdict.reason

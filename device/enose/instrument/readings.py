@@ -38,5 +38,5 @@ def channels_problem(channels: Sequence[ChannelReading]) -> Problem | None:
 
 
 def climate_problem(silent: bool) -> Problem | None:
-    cause = "The climate sensor gives no readings, so runs are not compensated."
+    cause = "The climate sensor gives no readings, so runs cannot be compensated."
     return Problem("No climate", cause, "Check its wiring.", "warning") if silent else None

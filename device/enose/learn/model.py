@@ -20,6 +20,7 @@ SCORE_REACH = 0.2
 """How far beyond the taught scores an answer may lie, as a share of their range."""
 
 NO_SAMPLE = "No response above clean air. Check the vial, tubing and pump."
+NO_CLIMATE = "The run has no climate readings, which this model needs. Check the climate sensor."
 
 Refusal = tuple[VerdictStatus, str]
 
@@ -140,6 +141,8 @@ class TrainedModel:
             return "invalid", str(error)
         if empty:
             return "no_sample", NO_SAMPLE
+        if intake.law and np.isnan(window.humidity_pct).all():
+            return "invalid", NO_CLIMATE
         reason = bounds.odd_strength(strength) or bounds.odd_climate(climate_of(run))
         return ("unknown", reason) if reason else None
 
