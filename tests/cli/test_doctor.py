@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from enose.cli import doctor as doctor_module
 from enose.cli.main import enose
 from enose.core.folder import StateFolder
-from enose.formats.durable import owning
+from enose.durable import owning
 from enose.hardware import dht
 from enose.instrument.doctor import guided
 from tests.emulators.daemon import daemon_on_pi

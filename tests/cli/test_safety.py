@@ -8,7 +8,7 @@ from enose.cli import safety
 from enose.cli.main import enose
 from enose.core.commands import Measure
 from enose.core.folder import StateFolder
-from enose.formats.durable import owning
+from enose.durable import owning
 from enose.hardware.rig import open_hardware
 from enose.instrument import control
 from tests.emulators.daemon import daemon_on_pi

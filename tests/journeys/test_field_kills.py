@@ -9,7 +9,7 @@ import weakref
 import pytest
 
 from enose.daemon import main
-from enose.formats.durable import FolderBusy
+from enose.durable import FolderBusy
 from enose.instrument import clerk
 from enose.store.store import Store
 from tests.journeys.field import BRIEF, ROOT, resources, stored_runs

@@ -138,7 +138,7 @@ def export_command(out: Path | None, runs_folder: Path | None, force: bool) -> N
     Works whether or not the daemon is running.
     """
     from enose.cli.stored import open_store
-    from enose.formats.durable import write_durably
+    from enose.durable import write_durably
     from enose.formats.export import results_csv, results_xlsx, write_sheet
 
     if not out and not runs_folder:

@@ -51,7 +51,7 @@ def _require_replaceable(out: Path) -> None:
 
 
 def _save(model: "TrainedModel", out: Path) -> None:
-    from enose.formats.durable import write_durably
+    from enose.durable import write_durably
     from enose.learn.modelfile import model_bytes
 
     write_durably(out, model_bytes(model))

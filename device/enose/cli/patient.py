@@ -15,7 +15,7 @@ from enose.core.config import Config
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
 from enose.core.status import Status
-from enose.formats.durable import FolderBusy, owning
+from enose.durable import FolderBusy, owning
 from enose.instrument.doctor.check import Check
 from enose.instrument.doctor.computer import folder_denied
 from enose.instrument.doctor.guided import POLL_S, Patient

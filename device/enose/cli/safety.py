@@ -24,7 +24,7 @@ def safe_off_command() -> None:
 
 
 def _switch_off(folder: StateFolder) -> str:
-    from enose.formats.durable import FolderBusy, owning
+    from enose.durable import FolderBusy, owning
     from enose.hardware.safeoff import safe_off
 
     untouched = f"No pin has been claimed from {folder.path}: there is nothing to switch off."

@@ -19,7 +19,7 @@ def send(do: str, **fields: Any) -> None:
         message = Client(folder).command(document)["message"]
     except NotRunning:
         from enose.daemon.offline import open_desk
-        from enose.formats.durable import owning
+        from enose.durable import owning
 
         with open_desk(folder) as desk, owning(folder):
             message = desk.do(command)

@@ -141,7 +141,7 @@ def _fit_channel(hours: Floats, terms: Floats, level: Floats) -> tuple[Floats, n
 
     # Drift that is left over makes neighbours alike, so that they count for fewer points.
     alike = np.clip(left[1:] @ left[:-1] / (left @ left + 1e-12), 0, 0.98)
-    variance = max(left @ left / freedom, MIN_NOISE**2) * (1 + alike) / (1 - alike)
+    variance = max(float(left @ left) / freedom, MIN_NOISE**2) * (1 + alike) / (1 - alike)
     covariance = np.linalg.inv(x.T @ x / variance + np.diag(PRIOR**-2.0))
     found = covariance @ x.T @ y / variance
 
@@ -222,7 +222,7 @@ def _before_and_during(since_s: Floats, readings: Floats) -> Floats:
     readings = np.median(sliding_window_view(np.pad(readings, 2, mode="reflect"), 5), axis=1)
     resolution = 1 if (readings == readings.round()).all() else 0.3
     # A flicker between two neighbouring values is no change.
-    weight = _beyond(np.ptp(readings) ** 2, np.array(resolution**2))
+    weight = _beyond(np.array(np.ptp(readings) ** 2), np.array(resolution**2))
     shapes = _risen(since_s - DHT_DELAY_S, DHT_LAGS_S[:, None])
     x, y = shapes - shapes.mean(axis=1, keepdims=True), readings - readings.mean()
     changes = weight * (x @ y) / ((x * x).sum(axis=1) + 0.02)

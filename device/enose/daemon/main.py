@@ -15,8 +15,8 @@ from enose.core.folder import StateFolder
 from enose.core.rig import Clock
 from enose.daemon.systemd import Heartbeat, notifier
 from enose.daemon.worker import WorkerGrader
+from enose.durable import owning
 from enose.formats.configfile import read_config
-from enose.formats.durable import owning
 from enose.instrument.desk import Desk
 from enose.instrument.instrument import Instrument
 from enose.instrument.rigs import clock_for, open_devices

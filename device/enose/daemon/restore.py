@@ -19,8 +19,8 @@ from enose.core.config import Config
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
 from enose.daemon.backup import CA_FILE, CHUNK_BYTES, MANIFEST, VERSION, Manifest, sync
+from enose.durable import owning
 from enose.formats.configfile import read_config
-from enose.formats.durable import owning
 from enose.mqtt import identity
 from enose.store.database import Damaged
 from enose.store.outbox import DELIVERED

@@ -8,7 +8,7 @@ from pathlib import Path
 from enose.core.config import Config, parse_config
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
-from enose.formats.durable import write_durably
+from enose.durable import write_durably
 
 
 def profile_text(profile: str) -> str:

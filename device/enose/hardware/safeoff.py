@@ -8,7 +8,7 @@ import msgspec
 
 from enose.core.errors import RigError
 from enose.core.folder import StateFolder
-from enose.formats.durable import write_durably
+from enose.durable import write_durably
 from enose.hardware.pins import Gpio, Library, PinBusy, open_gpio
 
 log = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from enose import __version__
 from enose.core.card import Card
 from enose.core.errors import EnoseError
 from enose.core.run import Floats
-from enose.formats.durable import write_durably
+from enose.durable import write_durably
 from enose.learn.confidence import margins
 from enose.learn.intake import Readings
 from enose.learn.labels import Labels, Task

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from enose.formats.durable import write_durably
+from enose.durable import write_durably
 
 FILE = "identity.json"
 SERIAL_NUMBER = Path("/proc/device-tree/serial-number")

@@ -14,7 +14,7 @@ from waitress import wasyncore
 
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
-from enose.formats.durable import write_durably
+from enose.durable import write_durably
 from enose.instrument.instrument import Instrument
 from enose.web.app import create_app
 from enose.web.connections import channel_class

@@ -11,8 +11,8 @@ import jinja2
 
 from enose import __version__
 from enose.core.errors import EnoseError
+from enose.durable import write_durably
 from enose.formats.cells import Cell
-from enose.formats.durable import write_durably
 from enose.formats.export import results_csv
 from enose.learn.study.document import Chart, Estimate, Report, Row, Table, number
 
