@@ -34,8 +34,6 @@ ExecStart=/src/tests/machines/guest/run.sh
 StandardOutput=tty
 StandardError=tty
 TTYPath=/dev/ttyS1
-
-[Install]
-WantedBy=graphical.target
 UNIT
-systemctl --quiet enable checks.service
+mkdir -p /etc/systemd/system/graphical.target.wants
+ln -sf ../checks.service /etc/systemd/system/graphical.target.wants/
