@@ -1,7 +1,7 @@
 """Our calls against the libraries that the emulated Pi has to stand in for.
 
 gpiod, smbus2, luma.oled and RPLCD run for real in every other test. These three need a compiler or
-pull in a Pi's worth of packages, so each is checked where it happens to be installed.
+pull in a Pi's worth of packages, so `.ci/run` installs them, without their dependencies.
 """
 
 import importlib.util
@@ -15,6 +15,7 @@ import pytest
 
 from enose.core.errors import RigError
 from enose.hardware.buses import spi_link
+from tests.needs import lacking
 
 
 def source_of(name):
@@ -22,11 +23,11 @@ def source_of(name):
         spec = importlib.util.find_spec(name)
     except (ImportError, RuntimeError):
         spec = None
-    return spec or pytest.skip(f"{name} is not installed")
+    return spec or lacking(f"{name} is not installed")
 
 
 def test_the_real_spidev_accepts_our_arguments():
-    spidev = pytest.importorskip("spidev")
+    spidev = importlib.import_module(source_of("spidev").name)
     with pytest.raises(RigError, match=r"/dev/spidev30\.2 does not exist"):
         spi_link("ADC", 30, 2, 100_000).opened().__enter__()
     # Never opened: it takes each argument, and only then finds that it has no device.
@@ -74,7 +75,7 @@ def test_the_real_rpi_lgpio_drives_pins_and_reads_the_adc(wire, start, monkeypat
     path = f"{package.submodule_search_locations[0]}/GPIO/__init__.py"
     with open(path) as file:
         if "lgpio" not in file.read():
-            pytest.skip("the original RPi.GPIO is installed, which loads only on a Pi")
+            lacking("the original RPi.GPIO is installed, which loads only on a Pi")
     pi = wire("tlc1543", library="RPi.GPIO", active_low=True)
     monkeypatch.setitem(sys.modules, "lgpio", fake_lgpio(pi.header))
     monkeypatch.setenv("RPI_LGPIO_REVISION", "d04170")

@@ -133,8 +133,11 @@ def test_the_climate_law_travels_in_the_file_and_is_applied():
     felt = np.exp(law.shift(RUN.channels, RUN.temperature_c, humidity))
     humid = replace(RUN, values=RUN.values * felt)
     lagging = 45 + 40 * (1 - np.exp(-np.maximum(since_s - 3, 0) / 6))
-    raw, mended = (loaded.grade(replace(humid, humidity_pct=x)) for x in (NOTHING, lagging))
-    assert raw.status == "unknown"
+    blind, raw, mended = (
+        loaded.grade(replace(humid, humidity_pct=x))
+        for x in (NOTHING, np.full_like(humidity, 45), lagging)
+    )
+    assert (blind.status, raw.status) == ("invalid", "unknown")
     assert mended.grade == "stale"
 
 

@@ -79,20 +79,26 @@ class _Process:
                 self._connection.send(request)
 
     def _read(self) -> None:
-        with suppress(EOFError, OSError):
-            while True:
-                if self._connection.poll(self._idle_s):
-                    number, kind, value = self._connection.recv()
-                    with self._lock:
-                        answers = (
-                            self._open[number] if kind == "progress" else self._open.pop(number)
-                        )
-                        if (model_id := self._loading.pop(number, None)) and kind == "done":
-                            self.loaded = model_id
-                    answers.put((kind, value))
-                elif not self._open:
-                    self._dismissed = True
-                    break
+        try:
+            with suppress(EOFError, OSError):
+                self._relay_until_idle()
+        finally:
+            self._clear_up()
+
+    def _relay_until_idle(self) -> None:
+        while True:
+            if self._connection.poll(self._idle_s):
+                number, kind, value = self._connection.recv()
+                with self._lock:
+                    answers = self._open[number] if kind == "progress" else self._open.pop(number)
+                    if (model_id := self._loading.pop(number, None)) and kind == "done":
+                        self.loaded = model_id
+                answers.put((kind, value))
+            elif not self._open:
+                self._dismissed = True
+                return
+
+    def _clear_up(self) -> None:
         if not self._dismissed:
             self._died()
         with self._lock:
