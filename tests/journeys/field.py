@@ -5,11 +5,10 @@ As a program it is the daemon on a `SkippingClock`: `python -m tests.journeys.fi
 
 import os
 import resource
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -102,26 +101,23 @@ def assert_outputs_safe(instrument):
 def refusing(how):
     """Make the kernel or SQLite refuse this process's writes, in ways open to any user."""
 
-    def connection(database):
-        hobbled.add(lent := real(database))
-        lent.execute(PRAGMAS[how])
-        return lent
+    @contextmanager
+    def lend(database, connection):
+        with real(database, connection):
+            connection.execute(PRAGMAS[how])
+            try:
+                yield connection
+            finally:
+                connection.execute("PRAGMA query_only = OFF")
+                connection.execute("PRAGMA max_page_count = 1000000")
 
-    def mend():
-        for lent in list(hobbled):
-            with suppress(sqlite3.ProgrammingError):  # closed
-                lent.execute("PRAGMA query_only = OFF")
-                lent.execute("PRAGMA max_page_count = 1000000")
-
-    hobbled = set()
-    real, limits = Database._connection, resource.getrlimit(resource.RLIMIT_FSIZE)
+    real, limits = Database._lend, resource.getrlimit(resource.RLIMIT_FSIZE)
     with ExitStack() as undo:
         if how == "failing":
             undo.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
             resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
         else:
-            undo.callback(mend)
-            undo.enter_context(mock.patch.object(Database, "_connection", connection))
+            undo.enter_context(mock.patch.object(Database, "_lend", lend))
         yield
 
 
