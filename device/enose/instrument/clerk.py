@@ -76,6 +76,7 @@ class Clerk:
             if self._tasks.empty():
                 self._attempt(self._catch_up)
                 self._attempt(self.upkeep.do)
+        self._desk.store.database.close()  # the last try gets a fresh connection
         self._attempt(self._file_unsaved)
         self._attempt(self._desk.ledger.save)
         if self._unsaved:

@@ -68,8 +68,10 @@ class Database:
             yield connection
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        """Start afresh: a connection opened on a read-only file stays read-only for good."""
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     def copy_to(self, path: Path) -> None:
         """A consistent copy, even while the daemon writes."""
@@ -127,6 +129,7 @@ class Database:
             yield connection
         except sqlite3.Error:
             connection.close()
+            self.close()
             raise
         except BaseException:
             self._idle.append(connection)
