@@ -92,10 +92,11 @@ def _install(options: argparse.Namespace) -> None:
 
 
 def _next_step(plan: Installation) -> str:
+    page = "`enose page` prints the link to the unit's web page."
     if plan.reboot:
-        return "The boot settings need a reboot: `sudo reboot`. Then run `enose doctor`."
+        return f"The boot settings need a reboot: `sudo reboot`. Then run `enose doctor`.\n{page}"
     again = "Log in again, for the new groups to count. " if plan.groups else ""
-    return f"{again}enose {plan.release.name} is running; see `enose status`."
+    return f"{again}enose {plan.release.name} is running; see `enose status`.\n{page}"
 
 
 def _uninstall(options: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from enose.api import RunFeatures
 from enose.cli.main import enose
 from enose.learn.modelfile import model_bytes
-from tests.learn.odours import NOSE, Nose, as_table, model, saved
+from tests.learn.odours import NOSE, Nose, as_table, model, saved, with_run
 from tests.units import measure, unit, unit_folder
 
 KEYS = ["name", "status", "grade", "best_guess", "confidence", "score", "interval", "reason"]
@@ -110,3 +110,10 @@ def test_the_default_model_trains_and_grades_without_scipy_or_scikit_learn(tmp_p
         imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         assert " numpy\n" in imports
         assert not any(f" {name}\n" in imports for name in ("scipy", "sklearn", "joblib"))
+
+
+def test_a_model_of_simulated_runs_stays_marked_through_a_feature_table(tmp_path):
+    examples = [with_run(example, simulated=True) for example in NOSE.examples(3)]
+    table, out = tmp_path / "table.csv", tmp_path / "m.enose"
+    table.write_text(run("features", saved(examples, tmp_path / "runs")).stdout)
+    assert json.loads(run("train", table, "--out", out, "--json").stdout)["simulated"]

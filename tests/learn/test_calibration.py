@@ -85,3 +85,9 @@ def test_an_untaught_grade_or_a_simulated_run_is_no_reference():
         calibrate(model(), [replace(reference, grade="mouldy")])
     with pytest.raises(EnoseError, match="simulated"):
         calibrate(model(), [with_run(reference, simulated=True)])
+
+
+def test_a_reference_may_spell_its_grade_another_way():
+    spelled = [replace(e, grade=f"{e.grade.upper()}.") for e in DRIFTED.examples(1, first=10)]
+    new, left_out = calibrate(model(), spelled)
+    assert (new.card.calibrations[0].references, left_out) == (3, [])

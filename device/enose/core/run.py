@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,7 @@ class FeatureRow:
     """One row of a feature table, by column name. NaN is a missing value."""
 
     values: Mapping[str, float]
+    simulated: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Unreadable:
     """Stands in for a run whose file could not be read, so that the rest of a sheet goes on."""
 
     reason: str
+    simulated: ClassVar[bool] = False
 
 
 @dataclass(frozen=True, eq=False)

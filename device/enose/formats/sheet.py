@@ -11,9 +11,17 @@ import numpy as np
 from enose.core.config import RESERVED_COLUMNS
 from enose.core.errors import EnoseError
 from enose.core.run import Example, FeatureRow, Run, Unreadable
+from enose.core.words import grade_key
 from enose.formats.limits import read_limited
 from enose.formats.numbers import is_missing, is_number, parse_numbers
-from enose.formats.runfile import BOOKKEEPING, RUN_COLUMNS, named_columns, read_run, run_of
+from enose.formats.runfile import (
+    BOOKKEEPING,
+    RUN_COLUMNS,
+    is_simulated,
+    named_columns,
+    read_run,
+    run_of,
+)
 from enose.formats.table import Table, key_of, read_table
 
 
@@ -154,16 +162,14 @@ def _scores(table: Table, column: int | None) -> list[float | None]:
 
 
 def _grades(table: Table, column: int | None) -> list[str | None]:
-    """As written, but `HQ` and `hq`, or `1` and `1.0`, are one grade in its commonest spelling."""
+    """Each grade in its commonest spelling."""
     grades = _texts(table, column)
     if table.separator != ",":
         grades = [grade and re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", grade) for grade in grades]
     usual: dict[str, str] = {}
     spelled: dict[str | None, str] = {}
     for grade, _ in Counter(filter(None, grades)).most_common():
-        same = " ".join(unicodedata.normalize("NFKC", grade).casefold().split())
-        same = re.sub(r"^(-?\d+)\.0+$", r"\1", same).removesuffix(".")
-        spelled[grade] = usual.setdefault(same, grade)
+        spelled[grade] = usual.setdefault(grade_key(grade), grade)
     return [spelled.get(grade) for grade in grades]
 
 
@@ -183,13 +189,14 @@ def _feature_columns(table: Table, others: Sequence[int], ignore: Collection[str
 def _feature_rows(table: Table, columns: Sequence[int]) -> Iterator[FeatureRow | Unreadable]:
     names = [table.header[column] for column in columns]
     values, faults = table.numbers_and_faults(columns)
+    simulated = is_simulated(table)
     for row, numbers in enumerate(values):
         if table.short.get(row, len(table.header)) <= columns[-1]:
             yield Unreadable(str(table.cut_short(row)))
         elif row in faults:
             yield Unreadable(str(table.number_error(row, faults[row])))
         else:
-            yield FeatureRow(dict(zip(names, numbers.tolist(), strict=True)))
+            yield FeatureRow(dict(zip(names, numbers.tolist(), strict=True)), simulated)
 
 
 def read_labels(data: bytes, filename: str) -> list[dict[str, str]]:

@@ -14,8 +14,9 @@ from msgspec.structs import astuple, replace
 
 from enose.core.card import Calibration, LeftOut, Suspect
 from enose.core.errors import EnoseError
-from enose.core.run import Example, Floats, Run
+from enose.core.run import Example, Floats, Run, Unreadable
 from enose.core.verdict import Verdict
+from enose.core.words import grade_key
 from enose.learn.confidence import Spread
 from enose.learn.control import error_of
 from enose.learn.intake import Readings, climate_of, read, stacked
@@ -81,19 +82,19 @@ def _usable(
     model: TrainedModel, examples: Sequence[Example]
 ) -> tuple[list[Example], list[LeftOut]]:
     card, references, left_out = model.card, [], []
-    spelled = {grade.casefold(): grade for grade in card.grades}
+    spelled = {grade_key(grade): grade for grade in card.grades}
     if len(examples) + (model.taught.weights > 1).sum() > MAX_REFERENCES:
         raise EnoseError(
             f"A model takes at most {MAX_REFERENCES} references in all.", "Train a new one on them."
         )
     for example in examples:
-        if isinstance(example.data, Run) and example.data.simulated != card.simulated:
+        if not isinstance(example.data, Unreadable) and example.data.simulated != card.simulated:
             kinds = ("real", "simulated") if card.simulated else ("simulated", "real")
             raise EnoseError(
                 "{} is a {} run, and the model was taught {} ones.".format(example.name, *kinds),
                 "Train a model on runs of the same kind.",
             )
-        grade = spelled.get((example.grade or "").casefold())
+        grade = spelled.get(grade_key(example.grade or ""))
         if card.grades and example.grade is not None and grade is None:
             raise EnoseError(
                 f"{example.name} has the grade {example.grade}, which the model was not taught.",

@@ -43,6 +43,10 @@ class Lessons:
     def runs(self) -> list[Run]:
         return [example.data for example in self.examples if isinstance(example.data, Run)]
 
+    @property
+    def simulated(self) -> bool:
+        return any(example.data.simulated for example in self.examples)
+
     def sift(self, check: Callable[[Example], object]) -> None:
         """Leave out each example for which `check` raises `FaultyRun`."""
         kept = []
@@ -122,7 +126,7 @@ def _filled_columns(rows: Sequence[FeatureRow]) -> tuple[str, ...]:
 
 def _for_runs(lessons: Lessons, law: ClimateLaw | None, absolute: bool | None) -> Intake:
     if len({run.simulated for run in lessons.runs}) > 1:
-        example = next(e for e in lessons.examples if isinstance(e.data, Run) and e.data.simulated)
+        example = next(e for e in lessons.examples if e.data.simulated)
         raise EnoseError(
             f"Simulated runs, such as {example.name}, are mixed with real ones.",
             "Remove the simulated runs or their labels.",

@@ -83,7 +83,7 @@ class TrainedModel:
         }
 
     def grade(self, data: Run | FeatureRow | Unreadable) -> Verdict:
-        simulated = self.card.simulated or (isinstance(data, Run) and data.simulated)
+        simulated = self.card.simulated or data.simulated
         try:
             if isinstance(data, Run):
                 _require_same_world(self.card, data)

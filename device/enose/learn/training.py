@@ -11,6 +11,7 @@ from enose.core.errors import EnoseError
 from enose.core.features import column_names
 from enose.core.response import FaultyRun
 from enose.core.run import Example, Run
+from enose.core.words import grade_key
 from enose.learn.choice import MIN_RUNS_FOR_EARLY, Trial, Trials, choose, losses, windows
 from enose.learn.confidence import RISK, fit_spread, fit_sureness
 from enose.learn.control import controls
@@ -100,7 +101,7 @@ def train(
         channels=intake.channels,
         grades=grades,
         window_s=intake.window_s,
-        simulated=any(run.simulated for run in runs),
+        simulated=lessons.simulated,
         headline=headline_of(grading, scoring),
         ordered=ordered,
         full_s=full.window_s,
@@ -128,13 +129,13 @@ def _grades(
     """The taught grades, and whether their order means anything. Numbers order themselves."""
     taught = sorted({example.grade for example in examples if example.grade is not None})
     if order and taught:
-        ranks = [grade.strip().casefold() for grade in order]
-        if unranked := [grade for grade in taught if grade.casefold() not in ranks]:
+        ranks = list(map(grade_key, order))
+        if unranked := [grade for grade in taught if grade_key(grade) not in ranks]:
             raise EnoseError(
                 f"The order of grades leaves out {', '.join(unranked)}.",
                 f"List all of: {', '.join(taught)}.",
             )
-        return tuple(sorted(taught, key=lambda grade: ranks.index(grade.casefold()))), True
+        return tuple(sorted(taught, key=lambda grade: ranks.index(grade_key(grade)))), True
     try:
         return tuple(sorted(taught, key=float)), bool(taught)
     except ValueError:

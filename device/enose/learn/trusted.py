@@ -60,7 +60,7 @@ class TrustedPipeline:
         )
 
     def grade(self, data: Run | FeatureRow | Unreadable) -> Verdict:
-        simulated = isinstance(data, Run) and data.simulated
+        simulated = data.simulated
         try:
             if isinstance(data, Unreadable):
                 raise FaultyRun(data.reason, "")

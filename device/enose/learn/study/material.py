@@ -55,12 +55,6 @@ def _signal(run: Run, intake: Intake, time_s: Floats) -> Floats:
     return np.column_stack([np.interp(time_s, recorded_s, channel) for channel in values.T])
 
 
-def _marked_simulated(example: Example) -> bool:
-    """`enose features` carries the mark into a feature table as a column."""
-    marks = [text for name, text in example.extra.items() if name.casefold() == "simulated"]
-    return any(mark.casefold() not in ("", "0", "false", "no") for mark in marks)
-
-
 def material_of(examples: Sequence[Example], *, absolute: bool, law: ClimateLaw | None) -> Material:
     """The runs that training would accept, with the features that a recipe would see."""
     if len(examples) > MAX_ROWS:
@@ -102,8 +96,7 @@ def material_of(examples: Sequence[Example], *, absolute: bool, law: ClimateLaw 
         features=[pairs[place][1] for place in kept],
         signals=signals,
         absolute=absolute,
-        simulated=any(run.simulated for run in lessons.runs)
-        or any(map(_marked_simulated, lessons.examples)),
+        simulated=lessons.simulated,
         left_out=lessons.left_out,
         constant=[columns[place] for place in np.flatnonzero(~varying(X)).tolist()],
     )
