@@ -110,6 +110,13 @@ def test_a_restart_while_warm_is_ready_at_once(tmp_path):
         assert up.instrument.status().state == "ready"
 
 
+def test_a_start_after_a_week_off_warms_up_again(tmp_path):
+    with unit(unit_folder(tmp_path)):
+        pass
+    with unit(unit_folder(tmp_path, start_warm=False)) as up:
+        assert up.instrument.simulator.heated_s() > 15 * 60
+
+
 def test_a_dirty_chamber_is_shown_with_its_remedy_until_it_cleans(instrument):
     instrument.submit(Simulate(fault="contaminated"))
     result = measure(instrument)

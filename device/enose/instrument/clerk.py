@@ -14,7 +14,7 @@ from enose.core.errors import EnoseError
 from enose.core.recording import Recording, Setup
 from enose.core.records import Check, Judgement, Labels, Start, StoredRun
 from enose.core.run import Floats
-from enose.core.status import ModelStatus, Outcome, Result
+from enose.core.status import ModelStatus, Outcome, Problem, Result
 from enose.core.verdict import Verdict
 from enose.core.words import printable
 from enose.instrument.desk import Desk
@@ -25,6 +25,7 @@ from enose.store.runs import Filing
 UPKEEP_EVERY_S = 10
 RESULTS_KEPT = 200
 UNSAVED_KEPT = 500
+INVALID_LIMIT = 3
 INTERRUPTED = "The run was interrupted: the daemon or the power stopped. Repeat it."
 log = logging.getLogger("enose")
 
@@ -59,6 +60,7 @@ class Clerk:
         self._tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
         self._unsaved: dict[Entry, None] = {}
         self._left_over: list[StoredRun] | None = None
+        self._invalid_in_a_row = 0
 
     def start(self) -> None:
         """Before the first run: read the database, and close the runs that a kill left open."""
@@ -206,11 +208,23 @@ class Clerk:
             passed=entry.judgement.passed,
             saved=entry not in self._unsaved,
         )
+        if job.kind == "measure" and entry.outcome == "complete":
+            self._count_invalid(result.verdict)
         self.results[entry.ticket] = result
         if len(self.results) > RESULTS_KEPT:
             del self.results[next(iter(self.results))]
+        self._desk.board.notice(None)  # "Busy" would hide the result's details
         self._desk.board.update(last=result)
         log.info("%s", printable(result.summary()))
+
+    def _count_invalid(self, verdict: Verdict) -> None:
+        """A frozen sensor looks sound between runs, so only its verdicts can tell a monitor."""
+        self._invalid_in_a_row = self._invalid_in_a_row + 1 if verdict.status == "invalid" else 0
+        problem = None
+        if self._invalid_in_a_row >= INVALID_LIMIT:
+            cause = f"Every recent measurement is invalid. {verdict.reason}"
+            problem = Problem("Runs invalid", cause, "A sound measurement clears this.")
+        self._desk.board.report("invalid runs", problem)
 
 
 def _voided(run: StoredRun, reason: str) -> Judgement:
