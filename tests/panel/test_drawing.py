@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from enose.core.status import Wear
 from enose.core.verdict import Verdict
 from enose.panel.drawing import picture, text_lines
 from enose.panel.screens import Screen, screen_for
@@ -55,3 +56,13 @@ def test_any_text_fits_both_displays(main, detail, simulated, page):
     screen = Screen(main, (detail,), "#12345", "Cleaning", simulated=simulated)
     assert all(len(line) == 16 and line.isascii() for line in text_lines(screen, page))
     assert picture(screen, page).getbbox()
+
+
+def test_burn_in_stays_on_show_and_a_run_taught_during_it_is_not_called_taught():
+    new = Wear(burn_in_left_h=160)
+    assert "Burn-in 160 h left" in screen_for(replace(SCENES["grade"], wear=new)).details
+    assert screen_for(replace(SCENES["taught"], wear=new)).main == "Not taught"
+
+
+def test_a_press_at_a_fault_is_not_told_to_wait():
+    assert screen_for(replace(SCENES["fault"], notice=DIRTY.cause)) == screen_for(SCENES["fault"])

@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -97,6 +98,22 @@ def test_one_press_during_a_run_is_answered_and_a_second_cancels_it(tmp_path):
         operator.does("press")
         until(lambda: operator.sees().main == "Stopped")
         assert not up.instrument.simulator.chamber.outputs_on
+
+
+def test_impatient_presses_do_not_hide_the_verdict(tmp_path, monkeypatch):
+    with unit(unit_folder(tmp_path)) as up:
+        operator, graded = Operator(up.instrument), threading.Event()
+        judge = up.instrument.desk.judge.judge
+        monkeypatch.setattr(
+            up.instrument.desk.judge, "judge", lambda *run: graded.wait(60) and judge(*run)
+        )
+        operator.does("press")
+        until(lambda: operator.sees().main == "Grading")
+        up.instrument.desk.board.notice("Busy: 1 s left.")
+        operator.does("press")
+        graded.set()
+        assert operator.waits().tag == "#1"
+        assert operator.sees().details[0].startswith("No model")
 
 
 def test_a_menu_left_alone_closes(tmp_path):

@@ -61,6 +61,8 @@ class Menu:
                 items[0].choose()
             elif self._training_ended(status):
                 self._awaits_training = False
+            elif status.state == "grading":
+                pass  # too late to cancel, and another run would hide this one's verdict
             elif status.job and (gesture == "hold" or now_s <= self._cancel_until_s):
                 self._unit.submit(Stop())
             elif gesture == "hold":

@@ -30,7 +30,7 @@ class Screen(NamedTuple):
 
 def screen_for(status: Status) -> Screen:
     screen = _screen(status)
-    if status.notice:
+    if status.notice and status.state != "fault":  # a fault's remedy is the better answer
         hint = "Press: cancel" if status.job else "Please wait"
         screen = screen._replace(details=(status.notice, hint), progress=None)
     return screen._replace(simulated=screen.simulated or status.simulated)
@@ -56,8 +56,10 @@ def _screen(status: Status) -> Screen:
     if status.last:
         screen = result_screen(status.last, status.model.grades if status.model else ())
         doing = "Cleaning" if status.state == "cleaning" else "Ready"
+        if burn_in and screen.main == "Taught":
+            screen = screen._replace(main="Not taught", details=("Too early to train on.",))
         return screen._replace(
-            details=screen.details + problems, corner="! Check" if alert else doing
+            details=screen.details + problems + burn_in, corner="! Check" if alert else doing
         )
     how = "Press to measure" if status.model else "No model yet"
     return Screen("Ready", (*problems, *burn_in, how, "Hold for menu"), corner=alert)
