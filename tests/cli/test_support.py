@@ -46,3 +46,8 @@ def test_a_broken_unit_still_gives_a_bundle_without_its_password(tmp_path, line)
     assert "damaged" in files["database.json"]
     assert "No enose daemon" in files["status.json"]
     assert "hunter2" not in "".join(files.values())
+
+
+def test_a_unit_that_does_not_start_still_gives_its_self_test(tmp_path):
+    files = bundle(unit_folder(tmp_path / "unit"), tmp_path / "support.zip")
+    assert "channel TGS822" in files["doctor.json"]

@@ -40,7 +40,7 @@ def doctor_command(as_json: bool, guided: bool) -> None:
     It works whether or not the daemon runs. The exit status is 1 if any check finds a fault.
     """
     checks = []
-    for check in _checks(state_folder(), guided):
+    for check in all_checks(state_folder(), guided):
         checks.append(check)
         if not as_json:
             _print(check)
@@ -52,7 +52,7 @@ def doctor_command(as_json: bool, guided: bool) -> None:
     sys.exit(1 if faults else 0)
 
 
-def _checks(folder: StateFolder, guided: bool) -> "Iterator[Check]":
+def all_checks(folder: StateFolder, guided: bool) -> "Iterator[Check]":
     from enose.cli.patient import patient_in
     from enose.formats.configfile import read_config
     from enose.instrument.doctor.check import failed

@@ -17,6 +17,7 @@ import msgspec
 
 from enose import __version__
 from enose.cli.client import Client
+from enose.cli.doctor import all_checks
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
 from enose.formats.configfile import read_config
@@ -39,7 +40,7 @@ def write_bundle(folder: StateFolder, path: Path) -> None:
         "files.json": lambda: _files(folder),
         "configuration.json": lambda: _configuration(folder),
         "status.json": lambda: Client(folder).get("/api/status"),
-        "doctor.json": lambda: Client(folder).get("/api/doctor"),
+        "doctor.json": lambda: list(all_checks(folder, guided=False)),
         "database.json": lambda: _database(folder),
         "journal.txt": _journal,
     }
