@@ -40,23 +40,22 @@ def _switch_off(folder: StateFolder) -> str:
                 pins = [f"{off.name} (GPIO {off.pin})" for off in safe_off(folder)]
             return f"Switched off: {', '.join(pins)}." if pins else untouched
         except FolderBusy:
-            if _stopped_by_daemon(folder):
-                return "The daemon has switched the pump and valves off."
+            if reply := _stopped_by_daemon(folder):
+                return f"{reply}\nTo keep them off, end the daemon (`sudo systemctl stop enose`)."
         if time.monotonic() > deadline:
             raise _stuck(f"Another enose holds {folder.path} and takes no commands.", folder)
         time.sleep(0.1)
 
 
-def _stopped_by_daemon(folder: StateFolder) -> bool:
+def _stopped_by_daemon(folder: StateFolder) -> str | None:
     from enose.cli.client import Client, NotRunning
 
     try:
-        Client(folder).command({"do": "stop"})
+        return str(Client(folder).command({"do": "stop"})["message"])
     except NotRunning:
-        return False
+        return None
     except EnoseError as error:
         raise _stuck(error.cause, folder) from None
-    return True
 
 
 def _stuck(cause: str, folder: StateFolder) -> EnoseError:

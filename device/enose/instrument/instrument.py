@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol, Self, runtime_checkable
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from enose import __version__
 from enose.core.commands import (
@@ -105,7 +105,7 @@ class Instrument:
                     raise
             case Stop():
                 self._control.stop()
-                return Reply("Stopped. The pump and valves are off.")
+                return Reply(f"Stopped. The pump and valves are off.{self._restarts_itself()}")
             case Exercise():
                 self._control.exercise(command)
                 return Reply(f"The {command.output} is on for {command.duration_s:g} s.")
@@ -154,6 +154,13 @@ class Instrument:
     def note_press(self) -> bool:
         self._board.update(presses=self.status().presses + 1)
         return time.monotonic() > self._listening_until
+
+    def _restarts_itself(self) -> str:
+        if any(astuple(self.config.schedule)):
+            return " The schedule will start them again."
+        if self.config.method.air_log_every_s:
+            return " They start again by themselves, to log clean air."
+        return ""
 
     def _scheduled(self, kind: Kind) -> None:
         with suppress(EnoseError):  # the status shows what keeps the unit from measuring
