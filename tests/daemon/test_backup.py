@@ -222,6 +222,11 @@ def test_a_backup_never_overwrites_a_file(tmp_path, backup):
     assert backup.read_bytes() == before
 
 
+def test_a_stick_that_is_not_there_does_not_become_a_file(tmp_path):
+    assert "no folder" in run(filled(tmp_path / "new", 0), "backup", tmp_path / "stick", status=1)
+    assert not (tmp_path / "stick").exists()
+
+
 @pytest.mark.parametrize(("ca_file", "comes"), [("ca.crt", True), ("../outside.pem", False)])
 def test_the_brokers_certificate_comes_along_but_only_into_the_state_folder(
     tmp_path, ca_file, comes

@@ -23,8 +23,11 @@ def _new_file(where: Path | None, kind: str) -> Path:
         path /= time.strftime(f"enose-{kind}-%Y%m%d-%H%M%S.zip")
     if path.exists():
         raise EnoseError(f"{path} exists already.", "Name another file, or a folder.")
-    if not path.parent.is_dir():
-        raise EnoseError(f"There is no folder {path.parent}.", "Make it, or mount its disk.")
+    # An unplugged /media/stick must not become a file of that name on the unit's own card.
+    if not (folder := path.parent if path.suffix else path).is_dir():
+        raise EnoseError(
+            f"There is no folder {folder}.", "Make it, mount its disk, or name a .zip file."
+        )
     return path
 
 
