@@ -42,6 +42,8 @@ def test_the_profiles_are_valid_and_ask_for_real_hardware(profile, channels):
             "reference_every_h = 1",
             "schedule.reference_every_h",
         ),
+        ("fishmeal", "# [mqtt]", '[mqtt]\nhost = "mqtt://127.0.0.1"', "mqtt.host"),
+        ("fishmeal", "# [mqtt]", '[mqtt]\nhost = "127.0.0.1:1883"', "mqtt.host"),
         ("fishmeal", "version = 1", "version = 2", "version is 2"),
         ("paraffin", "pin = 27", "pin = 9", "pins.air_valve and the SPI bus"),
         ("paraffin", "device = 1", "device = 0", "adcs[1].device and adcs[0].device"),

@@ -257,6 +257,11 @@ def _check(config: Config) -> None:
         raise EnoseError(
             "schedule.reference_every_h needs a third valve.", "Add pins.reference_valve."
         )
+    if config.mqtt and ("/" in config.mqtt.host or config.mqtt.host.count(":") == 1):
+        raise EnoseError(
+            "mqtt.host is not a bare name or address.",
+            "Leave out any mqtt:// and port; mqtt.tls and mqtt.port say those.",
+        )
     if config.unit.rig == "replay" and not config.simulator.replay:
         raise EnoseError("simulator.replay is missing.", "Name the sheet or run file to play.")
 
