@@ -104,6 +104,13 @@ def test_init_writes_a_valid_configuration_and_never_overwrites_one(tmp_path):
     assert "not simulated" in enose("demo", folder=folder, status=1).stderr
 
 
+def test_config_check_looks_for_the_files_that_the_configuration_names(tmp_path):
+    folder = unit_folder(tmp_path, extra='[mqtt]\nhost = "localhost"\nca_file = "ca.pem"\n')
+    assert "mqtt.ca_file" in enose("config", "check", folder=folder, status=1).stderr
+    (tmp_path / "ca.pem").touch()
+    enose("config", "check", folder=folder)
+
+
 def test_help_lists_every_command_and_wrong_usage_exits_with_2():
     listed = enose("--help").stdout
     assert all(f"\n  {name} " in listed for section in SECTIONS.values() for name in section)

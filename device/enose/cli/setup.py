@@ -42,7 +42,16 @@ def check(file: Path | None) -> None:
     """Check the unit's configuration, or FILE, before a restart."""
     from enose.formats.configfile import read_config
 
-    config = read_config(file or state_folder().config)
+    path = file or state_folder().config
+    config = read_config(path)
+    named = {
+        "mqtt.ca_file": config.mqtt.ca_file if config.mqtt else None,
+        "simulator.replay": config.simulator.replay if config.unit.rig == "replay" else None,
+    }
+    for key, name in named.items():
+        # FILE may be meant for a unit that is yet to be installed.
+        if name and not file and not (wanted := path.parent / name).is_file():
+            raise EnoseError(f"{path}: {key} names {wanted}, which is missing.", "Copy it there.")
     click.echo(
         f"The configuration is valid: {config.unit.rig} rig, method {config.method.name}, "
         f"{len(config.channels)} channels."

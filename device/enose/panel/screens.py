@@ -58,8 +58,10 @@ def _screen(status: Status) -> Screen:
         doing = "Cleaning" if status.state == "cleaning" else "Ready"
         if burn_in and screen.main == "Taught":
             screen = screen._replace(main="Not taught", details=("Too early to train on.",))
+        causes = {problem.cause for problem in status.problems}
+        details = tuple(text for text in screen.details if text not in causes)
         return screen._replace(
-            details=screen.details + problems + burn_in, corner="! Check" if alert else doing
+            details=details + problems + burn_in, corner="! Check" if alert else doing
         )
     how = "Press to measure" if status.model else "No model yet"
     return Screen("Ready", (*problems, *burn_in, how, "Hold for menu"), corner=alert)
