@@ -27,6 +27,12 @@ def test_spellings_of_one_grade_are_joined_and_others_stay_as_typed(tmp_path):
     assert [e.grade for e in read_sheet(path)] == ["1.0"] * 3 + ["HQ"] * 3 + ["1.10", "1.1", "01"]
 
 
+def test_spacing_does_not_part_the_replicates_of_a_sample(tmp_path):
+    samples = ["lot 1", "lot\u00a01", "lot  1", "lot1"]
+    path = saved(tmp_path, "t.csv", "sample,S1\n" + "".join(f"{name},1\n" for name in samples))
+    assert [e.sample for e in read_sheet(path)] == ["lot 1"] * 3 + ["lot1"]
+
+
 def test_a_workbook_gives_numbers_as_excel_shows_them(tmp_path):
     rows = [["sample", "grade", "S1"], [20240131, 1, 0.1], ["007", 1.2, 1.234]]
     found = read_sheet(saved(tmp_path, "t.xlsx", workbook(rows)))
@@ -104,6 +110,7 @@ def test_panel_scores_may_have_a_column_each():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("sample,acid value\nA,3.7\n", "no `grade`, `score` or `panel` column"),
         ("grade\nA\n", "neither an `id` nor"),
         ("id,grade\nx,A\n", "not a run number"),
         ("id,panel\n1,1 two\n", "not a list of scores"),

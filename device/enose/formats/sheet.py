@@ -118,7 +118,7 @@ def _examples(
     others = [column for column in named_columns(table) if column not in labels]
     scores = _scores(table, score_column)
     grades = _grades(table, grade_column)
-    samples, days = _texts(table, sample), _texts(table, day)
+    samples, days = _samples(table, sample), _texts(table, day)
 
     data: Iterable[Run | FeatureRow | Unreadable]
     if file is None:
@@ -153,6 +153,12 @@ def _texts(table: Table, column: int | None) -> list[str | None]:
     if column is None:
         return [None] * len(table.rows)
     return [unicodedata.normalize("NFC", text) or None for text in table.texts(column)]
+
+
+def _samples(table: Table, column: int | None) -> list[str | None]:
+    """Each sample in its first spacing: a no-break space must not part two replicates."""
+    first: dict[tuple[str, ...], str] = {}
+    return [text and first.setdefault(tuple(text.split()), text) for text in _texts(table, column)]
 
 
 def _scores(table: Table, column: int | None) -> list[float | None]:
@@ -213,6 +219,12 @@ def read_labels(data: bytes, filename: str) -> list[dict[str, str]]:
             "Add one, to say which runs each row labels.",
         )
     panel = [i for i, key in enumerate(table.keys) if re.fullmatch(r"panel_?\d*", key)]
+    graded = panel or any(table.find(name) is not None for name in ("grade", "score"))
+    if not graded and None in (run, sample):
+        raise EnoseError(
+            f"{filename} has no `grade`, `score` or `panel` column.",
+            "Give the column of labels one of those names.",
+        )
     table.require_distinct(others := [i for i in named_columns(table) if i not in panel])
     columns = {key_of(table.header[i]): _texts(table, i) for i in others if i != sample}
     columns["sample"] = _texts(table, sample)
