@@ -117,3 +117,22 @@ def test_a_model_of_simulated_runs_stays_marked_through_a_feature_table(tmp_path
     table, out = tmp_path / "table.csv", tmp_path / "m.enose"
     table.write_text(run("features", saved(examples, tmp_path / "runs")).stdout)
     assert json.loads(run("train", table, "--out", out, "--json").stdout)["simulated"]
+
+
+def test_a_run_file_that_is_listed_twice_is_taught_once(tmp_path):
+    sheet = saved(NOSE.examples(3), tmp_path / "runs")
+    rows = sheet.read_text().splitlines()
+    sheet.write_text("\n".join([*rows, rows[1], ""]))
+    card = json.loads(run("train", sheet, "--out", tmp_path / "m.enose", "--json").stdout)
+    assert card["runs"] == 9
+    assert "same file" in card["left_out"][0]["reason"]
+
+
+@pytest.mark.parametrize("command", ["train", "study", "calibrate"])
+def test_too_many_runs_are_refused_before_any_is_opened(tmp_path, model_file, command):
+    rows = "".join(f"absent{i}.csv,{i % 2}\n" for i in range(3001))
+    (sheet := tmp_path / "sheet.csv").write_text(f"file,grade\n{rows}")
+    options = ["--model", model_file] if command == "calibrate" else []
+    result = run(command, sheet, "--out", tmp_path / "out", *options)
+    assert result.exit_code == 1
+    assert "labelled runs, which is the limit" in result.stderr

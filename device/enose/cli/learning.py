@@ -109,12 +109,14 @@ def train_command(
 
     from enose.core.card import card_text
     from enose.formats.sheet import read_sheet
+    from enose.learn.lessons import MAX_RUNS
     from enose.learn.training import train
 
     _require_replaceable(out)
     ranked = order.split(",") if order else None
     if sheet:
-        examples, law = read_sheet(sheet, grade=grade, score=score, ignore=ignore), None
+        examples = read_sheet(sheet, grade=grade, score=score, ignore=ignore, most_taught=MAX_RUNS)
+        law = None
     else:
         from enose.cli.stored import unit_examples
 
@@ -205,11 +207,12 @@ def calibrate_command(
     from enose.core.words import printable
     from enose.formats.sheet import read_sheet
     from enose.learn.calibration import calibrate
-    from enose.learn.modelfile import load_trained
+    from enose.learn.modelfile import MAX_REFERENCES, load_trained
 
     _require_replaceable(out)
     model = _load(model_path, load_trained)
-    model, left_out = calibrate(model, read_sheet(sheet, grade=grade, score=score))
+    references = read_sheet(sheet, grade=grade, score=score, most_taught=MAX_REFERENCES)
+    model, left_out = calibrate(model, references)
     _save(model, out)
     for row in left_out:
         note(printable(f"Left out {row.run}: {row.reason}"))

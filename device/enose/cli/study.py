@@ -72,13 +72,15 @@ def study_command(
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
     from enose.formats.sheet import read_sheet
+    from enose.learn.lessons import MAX_RUNS
     from enose.learn.study.output import replaceable, write_report
     from enose.learn.study.report import Options, study
     from enose.learn.study.trials import FULL, QUICK
 
     replaceable(out)
     if sheet:
-        examples, law = read_sheet(sheet, grade=grade, score=score, ignore=ignore), None
+        examples = read_sheet(sheet, grade=grade, score=score, ignore=ignore, most_taught=MAX_RUNS)
+        law = None
     else:
         from enose.cli.stored import unit_examples
 

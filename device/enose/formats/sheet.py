@@ -12,7 +12,7 @@ from enose.core.config import RESERVED_COLUMNS
 from enose.core.errors import EnoseError
 from enose.core.run import Example, FeatureRow, Run, Unreadable
 from enose.core.words import grade_key
-from enose.formats.limits import read_limited
+from enose.formats.limits import read_limited, require_within
 from enose.formats.numbers import is_missing, is_number, parse_numbers
 from enose.formats.runfile import (
     BOOKKEEPING,
@@ -26,16 +26,25 @@ from enose.formats.table import Table, key_of, read_table
 
 
 def read_sheet(
-    path: Path, *, grade: str | None = None, score: str | None = None, ignore: Collection[str] = ()
+    path: Path,
+    *,
+    grade: str | None = None,
+    score: str | None = None,
+    ignore: Collection[str] = (),
+    most_taught: int | None = None,
 ) -> list[Example]:
-    """One example a row. `grade` and `score` name other label columns than the usual ones."""
+    """One example a row. `grade` and `score` name other label columns than the usual ones.
+
+    With `most_taught` the sheet is read to learn from: more labelled runs are refused unread,
+    unlabelled ones stay unread, and a run file counts once.
+    """
     table = _read(path, grade, score)
     if _is_run(table):
         raise EnoseError(
             f"{table.name} is a run file, not a sheet.",
             "List run files in the `file` column of a sheet; `enose import` writes one.",
         )
-    return list(_examples(table, path.parent, grade, score, ignore))
+    return list(_examples(table, path.parent, grade, score, ignore, most_taught))
 
 
 def read_inputs(
@@ -107,7 +116,12 @@ def _is_sheet(table: Table) -> bool:
 
 
 def _examples(
-    table: Table, folder: Path, grade: str | None, score: str | None, ignore: Collection[str]
+    table: Table,
+    folder: Path,
+    grade: str | None,
+    score: str | None,
+    ignore: Collection[str],
+    most_taught: int | None = None,
 ) -> Iterator[Example]:
     if not table.rows:
         raise EnoseError(f"{table.name} has no rows below its header.", "Add a row for each run.")
@@ -127,7 +141,12 @@ def _examples(
         names, data = _texts(table, table.find("id")), _feature_rows(table, features)
     else:
         names = [name or None for name in table.texts(file)]
-        data = (_run(folder, name) for name in names)
+        if most_taught is None:
+            data = (_run(folder, name) for name in names)
+        else:
+            labelled = [pair != (None, None) for pair in zip(grades, scores, strict=True)]
+            require_within(table.name, sum(labelled), most_taught, "labelled runs")
+            data = _taught_runs(folder, names, labelled)
     for row, item in enumerate(data):
         yield Example(
             name=names[row] or f"line {table.lines[row]}",
@@ -138,6 +157,21 @@ def _examples(
             day=days[row],
             extra={table.header[column]: table.rows[row][column].strip() for column in others},
         )
+
+
+def _taught_runs(
+    folder: Path, names: Sequence[str | None], labelled: Sequence[bool]
+) -> Iterator[Run | Unreadable]:
+    """A run that is listed twice could be tested on a model that was taught it."""
+    seen = set()
+    for name, wanted in zip(names, labelled, strict=True):
+        if not wanted:
+            yield Unreadable("It has no label.")
+        elif name and name in seen:
+            yield Unreadable("An earlier row names the same file. Check its `file` cell.")
+        else:
+            seen.add(name)
+            yield _run(folder, name)
 
 
 def _run(folder: Path, name: str | None) -> Run | Unreadable:
