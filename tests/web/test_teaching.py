@@ -1,3 +1,5 @@
+from enose.core.records import Judgement
+from enose.core.verdict import Verdict
 from enose.web.teaching import coverage
 from tests.store.filings import filing
 
@@ -33,3 +35,10 @@ def test_runs_that_training_leaves_out_do_not_count(store):
     found = taught(store, "1")
     assert found.runs == 1
     assert found.advice == ["Left out, as excluded: 1 run.", "Left out, as stopped: 1 run."]
+
+
+def test_labelled_runs_from_a_failed_check_are_named_until_they_are_excluded(store):
+    held = Judgement(verdict=Verdict("held"), quality="failed")
+    store.runs.file(filing(judgement=held, grade="1"))
+    store.runs.file(filing(judgement=held, grade="1", excluded=True))
+    assert "a failed check: 1 run (1)." in taught(store, "2").advice[0]

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from enose.cli.common import note
 from enose.core.errors import EnoseError
 from enose.core.folder import StateFolder
 from enose.store.store import Store
@@ -21,5 +22,9 @@ def open_store(folder: StateFolder) -> Store:
 
 
 def unit_examples(folder: StateFolder) -> tuple[list["Example"], "ClimateLaw | None"]:
+    from enose.web.teaching import quality_advice
+
     with open_store(folder) as store:
+        if advice := quality_advice(store.runs.labelled()):
+            note(advice)
         return store.teaching(), store.climate_law()

@@ -9,6 +9,7 @@ import msgspec
 from enose.core.records import StoredRun
 from enose.store.store import why_not_taught
 
+RUNS_NAMED = 20
 RUNS_WANTED = 6
 SAMPLES_WANTED = 3
 """With fewer, holding one out leaves the model a single lot of that grade to learn from."""
@@ -44,6 +45,24 @@ def coverage(labelled: Sequence[StoredRun], configured: Sequence[str]) -> Covera
     return Coverage(len(usable), taught, _next_grade(usable, by_grade), advice)
 
 
+def quality_advice(labelled: Sequence[StoredRun]) -> str | None:
+    """A label given to a whole sample also reaches the run that was taken through a leak."""
+    ids = [str(run.id) for run in labelled if not why_not_taught(run) and _doubtful(run)]
+    if not ids:
+        return None
+    listed = ", ".join(ids[:RUNS_NAMED]) + ", ..." * (len(ids) > RUNS_NAMED)
+    return (
+        f"Taken just before, in or after a failed check: {_some(len(ids))} ({listed}). "
+        "Training learns from them unless you exclude them."
+    )
+
+
+def _doubtful(run: StoredRun) -> bool:
+    failed_itself = run.kind in ("blank", "reference") and run.result().passed is False
+    failed_before = run.judgement is not None and run.judgement.quality == "failed"
+    return run.failed_later or failed_itself or failed_before
+
+
 def _faulty(run: StoredRun) -> str | None:
     return "faulty" if run.result().verdict.status == "invalid" else None
 
@@ -71,6 +90,8 @@ def _advice(usable: Sequence[StoredRun], by_grade: dict[str, list[StoredRun]]) -
     spans = sorted((runs[0].id, runs[-1].id) for runs in by_grade.values() if len(runs) > 2)
     if len(spans) > 1 and all(a[1] < b[0] for a, b in pairwise(spans)):
         yield "Each grade was taught in one block, so drift can pass for odour. Interleave them."
+    if doubts := quality_advice(usable):
+        yield doubts
     if 0 < (unscored := sum(run.labels.score is None for run in usable)) < len(usable):
         yield f"Without a score: {_some(unscored)}."
     if disputed := sum(run.labels.panel_disagrees for run in usable):
