@@ -94,6 +94,7 @@ def test_an_empty_unit_is_taught_measures_fails_a_reference_and_certifies(browse
         go(page, "Results")
         expect(page.get_by_role("row").filter(has_text="In doubt")).to_have_count(1)
         follow(page, str(doubted))
+        expect(page.locator(".verdict")).to_contain_class("warn")
         page.get_by_label("Reason (needed to change a value or to exclude)").fill("The cap leaked")
         press(page, "Exclude run")
         told(page, "Labelled 1 run.")

@@ -66,5 +66,6 @@ export function outcomeOf(run) {
   }
   const words = run.grade == null ? `Score ${figure(run.score)}` : `Grade ${run.grade}`;
   const [limit, tone] = { true: ["Pass", "good"], false: ["Fail", "bad"] }[run.passed] ?? [];
+  if (run.failed_later) return { words, tone: "warn", limit, result: true };
   return { words, tone: tone ?? "result", limit, result: true };
 }

@@ -21,12 +21,18 @@ export function controlChart(kind, signal) {
   const details = h("details", h("summary", "As a table"), listed);
   let checks = [];
 
+  function shade({ ctx, bbox, valToPos }) {
+    const y = valToPos(checks.at(-1).limit_pct, "y", true);
+    ctx.save();
+    ctx.fillStyle = "#fdf0f0";
+    ctx.fillRect(bbox.left, bbox.top, bbox.width, y - bbox.top);
+    ctx.restore();
+  }
+
   function drawLimit({ ctx, bbox, valToPos }) {
     const limit = checks.at(-1).limit_pct;
     const y = valToPos(limit, "y", true);
     ctx.save();
-    ctx.fillStyle = "#fdf0f0";
-    ctx.fillRect(bbox.left, bbox.top, bbox.width, y - bbox.top);
     ctx.fillStyle = BAD;
     ctx.fillRect(bbox.left, y, bbox.width, devicePixelRatio);
     ctx.font = `${12 * devicePixelRatio}px system-ui, sans-serif`;
@@ -51,7 +57,7 @@ export function controlChart(kind, signal) {
     ],
     legend: { show: false },
     cursor: { show: false },
-    hooks: { drawClear: [drawLimit] },
+    hooks: { drawClear: [shade], drawAxes: [drawLimit] },
   };
 
   function draw(newestFirst) {
