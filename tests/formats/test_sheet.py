@@ -111,6 +111,7 @@ def test_panel_scores_may_have_a_column_each():
     ("text", "cause"),
     [
         ("sample,acid value\nA,3.7\n", "no `grade`, `score` or `panel` column"),
+        ("sample,score\nA,6.5\nB,1\nA,6.9\n", "lines 2 and 4 give sample A a different score"),
         ("grade\nA\n", "neither an `id` nor"),
         ("id,grade\nx,A\n", "not a run number"),
         ("id,panel\n1,1 two\n", "not a list of scores"),

@@ -268,10 +268,28 @@ def read_labels(data: bytes, filename: str) -> list[dict[str, str]]:
     columns["line"] = [str(line) for line in table.lines]
     if run is not None:
         columns["id"] = [_run_number(table, row, run) for row in range(len(table.rows))]
-    return [
+    rows = [
         {name: cell for name, cell in zip(columns, cells, strict=True) if cell}
         for cells in zip(*columns.values(), strict=True)
     ]
+    _require_agreement(rows, filename)
+    return rows
+
+
+def _require_agreement(rows: Sequence[dict[str, str]], filename: str) -> None:
+    """Of duplicate determinations, the last would silently replace the first."""
+    first: dict[tuple[str, str, str], dict[str, str]] = {}
+    for row in rows:
+        by = "id" if "id" in row else "sample"
+        for label in ("grade", "score", "panel"):
+            if by in row and label in row:
+                earlier = first.setdefault((by, row[by], label), row)
+                if earlier[label] != row[label]:
+                    raise EnoseError(
+                        f"{filename}, lines {earlier['line']} and {row['line']} give {by} "
+                        f"{row[by]} a different {label}.",
+                        "Keep one row for it, such as their mean.",
+                    )
 
 
 def _run_number(table: Table, row: int, column: int) -> str | None:
