@@ -11,7 +11,8 @@ emulated() {
     cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
     mount --rbind /proc "$root/proc"
     mount --rbind /dev "$root/dev"
-    inside "$root" python3 -B /src/tests/machines/guest/arm64.py
+    # The core of a Zero 2 W. On QEMU's default, OpenBLAS takes SME kernels, which no Pi has.
+    inside "$root" env QEMU_CPU=cortex-a53 python3 -B /src/tests/machines/guest/arm64.py
 }
 
 require debootstrap qemu-aarch64-static unshare
