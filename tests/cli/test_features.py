@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from enose.cli.main import enose
-from enose.formats.sheet import feature_columns, read_sheet
+from enose.formats.sheet import read_sheet
 from tests.formats.samples import RUN, saved
 
 
@@ -19,7 +19,7 @@ def test_the_output_is_a_feature_table_with_an_empty_row_for_a_bad_run(tmp_path)
     assert result.stdout.splitlines()[1] == "gone.csv,x,B" + "," * 14
     _, good = read_sheet(saved(tmp_path, "table.csv", result.stdout))
     assert (good.name, good.sample, good.grade) == ("a.csv", "007", "1.0")
-    assert len(feature_columns([good])) == 14
+    assert len(good.data.values) == 14
     assert good.data.values["TGS822_RSAV"] == pytest.approx(87.5)
 
 

@@ -3,7 +3,7 @@ import xlsxwriter
 
 from enose.core.errors import EnoseError
 from enose.core.run import Run
-from enose.formats.sheet import feature_columns, read_inputs, read_labels, read_sheet
+from enose.formats.sheet import read_inputs, read_labels, read_sheet
 from tests.formats.samples import RUN, saved, workbook
 
 
@@ -57,7 +57,7 @@ def test_only_sensor_columns_of_a_feature_table_are_features(tmp_path):
         tmp_path, "t.csv", f"{header}\n0,1,2,3,4,5,6,7,8,ok,9,10,11\nTotal,,,,,,,,,,,1,2\n"
     )
     [example] = read_sheet(path, score="Acid", ignore=["Weight"])
-    assert feature_columns([example]) == ("MQ3_INV", "TGS822")
+    assert tuple(example.data.values) == ("MQ3_INV", "TGS822")
     assert (example.score, example.day, example.extra["note"]) == (4, "7", "ok")
     with pytest.raises(EnoseError, match="no column wieght"):
         read_sheet(path, ignore=["wieght"])

@@ -6,6 +6,7 @@ import pytest
 from enose.core.card import card_text
 from enose.core.errors import EnoseError
 from enose.learn.calibration import calibrate
+from enose.learn.model import TrainedModel
 from enose.learn.modelfile import load_trained, model_bytes
 from enose.learn.training import train
 from tests.learn.odours import NOSE, Nose, as_table, model, with_channel, with_run
@@ -77,6 +78,20 @@ def test_swapped_reference_labels_do_not_give_wrong_grades():
     swapped = [replace(fresh, grade="stale"), replace(stale, grade="fresh"), rotten]
     with pytest.raises(EnoseError, match="fresh-10-0 is labelled stale"):
         calibrate(model(), swapped)
+
+
+def test_a_mislabelled_reference_holds_its_grade_back_until_fresh_references_agree():
+    fresh, _, rotten = NOSE.examples(1, first=10)
+    spoilt = load_trained(model_bytes(calibrate(model(), [replace(fresh, grade="stale")])[0]))
+    for doubting in (spoilt, calibrate(spoilt, [rotten])[0]):
+        verdicts = [doubting.grade(e.data) for e in NOSE.examples(5, first=20)]
+        assert "stale" not in {verdict.grade for verdict in verdicts}
+        assert "Check the label of fresh-10-0" in card_text(doubting.card)
+
+    sound = model()
+    doubting = TrainedModel(spoilt.card, sound.rules, sound.taught)
+    assert doubting.card.doubted
+    assert not calibrate(doubting, NOSE.examples(1, first=11))[0].card.doubted
 
 
 def test_an_untaught_grade_or_a_simulated_run_is_no_reference():

@@ -74,7 +74,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     gains: dict[str, float]
     """The channels whose response changed most, each as a multiple of what it was."""
     doubted: tuple[Suspect, ...] = ()
-    """References to which the old model surely gave another grade."""
+    """References to which the model before them surely gave another grade, until cleared."""
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):
@@ -106,6 +106,10 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     calibrations: tuple[Calibration, ...] = ()
+
+    @property
+    def doubted(self) -> tuple[Suspect, ...]:
+        return self.calibrations[-1].doubted if self.calibrations else ()
 
 
 class Section(msgspec.Struct, frozen=True):
@@ -160,7 +164,7 @@ def _result(card: Card) -> Iterator[str]:
     if card.split_by:
         partly = 0 < len(card.lone_grades) < len(card.grades)
         which = f" for {', '.join(card.lone_grades)}" if partly else ""
-        yield f"Untested on another lot{which}: one sample was taught. A new lot may do worse."
+        yield f"Untested on another lot{which}: one sample a grade was taught. It may do worse."
     if (grading := card.grading) and not grading.ever_ok:
         yield (
             "This model never says ok: even its surest answers may be wrong more than "
@@ -300,7 +304,8 @@ def calibration_section(done: Calibration, number: int) -> Section:
         lines.append("The error rose. Check the references' labels, and add more of them.")
     lines += [
         f"Check the label of {run.run}: it is {run.label}, and the old model was sure of "
-        f"{run.looks_like}. A wrong label spoils the model."
+        f"{run.looks_like}. If the label is wrong, correct it and calibrate the old model. If not, "
+        f"calibrate this one with fresh references of both. Until then {run.label} is borderline."
         for run in done.doubted[:MAX_LISTED]
     ]
     if done.gains:

@@ -86,12 +86,6 @@ def each_input(
             yield from _examples(table, path.parent, grade, score, ignore)
 
 
-def feature_columns(examples: Iterable[Example]) -> tuple[str, ...]:
-    """The columns that a feature table's rows use, in its order; none for a sheet of runs."""
-    rows = (example.data for example in examples if isinstance(example.data, FeatureRow))
-    return tuple(next(rows, FeatureRow({})).values)
-
-
 def _known(grade: str | None, score: str | None) -> list[str]:
     return ["file", *BOOKKEEPING, *RUN_COLUMNS, *filter(None, (grade, score))]
 

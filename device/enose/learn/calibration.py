@@ -40,7 +40,7 @@ def calibrate(
     """The repaired model, whose card reports the calibration, and the rows that were not used."""
     references, left_out = _usable(model, examples)
     before = [model.grade(example.data) for example in references]
-    doubted = _doubted(references, before)
+    doubted = _doubted(references, before, model.card.doubted)
     samples = codes([example.sample or row for row, example in enumerate(references)])
     grades, scores = targets_of(references, model.card.grades)
     folds = deal(samples, np.full(len(samples), -1), grades.astype(float), TEST_FOLDS)
@@ -116,8 +116,12 @@ def _usable(
     return references, left_out
 
 
-def _doubted(references: Sequence[Example], verdicts: Sequence[Verdict]) -> tuple[Suspect, ...]:
-    """Drift can make one grade look like another, but hardly makes two change places."""
+def _doubted(
+    references: Sequence[Example], verdicts: Sequence[Verdict], earlier: Sequence[Suspect]
+) -> tuple[Suspect, ...]:
+    """Drift can make one grade look like another, but hardly makes two change places.
+
+    An earlier doubt stands until the model has told new references of both its grades apart."""
     doubted = {
         (example.grade, verdict.grade): Suspect(example.name, example.grade, verdict.grade)
         for example, verdict in zip(references, verdicts, strict=True)
@@ -132,7 +136,8 @@ def _doubted(references: Sequence[Example], verdicts: Sequence[Verdict]) -> tupl
                 f"{one.run} is labelled {label} and looks like {guess}; {other.run} the reverse.",
                 "Check whether they were swapped. If not, train a new model.",
             )
-    return tuple(doubted.values())
+    standing = [one for one in earlier if not {one.label, one.looks_like} <= agreed]
+    return *standing, *doubted.values()
 
 
 class _Test(NamedTuple):

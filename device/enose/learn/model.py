@@ -21,6 +21,7 @@ SCORE_REACH = 0.2
 
 NO_SAMPLE = "No response above clean air. Check the vial, tubing and pump."
 NO_CLIMATE = "The run has no climate readings, which this model needs. Check the climate sensor."
+DOUBTED = "A reference of this calibration may be mislabelled. See the model's card."
 
 Refusal = tuple[VerdictStatus, str]
 
@@ -113,6 +114,8 @@ class TrainedModel:
             elif not sureness.sure(outputs["grade"])[0]:
                 pair = " and ".join(self.card.grades[i] for i in sorted((first, second)))
                 doubt = "borderline", f"Between {pair}. Repeat with a fresh vial."
+            elif any(suspect.label == grade for suspect in self.card.doubted):
+                doubt = "borderline", DOUBTED
         if spread := self.rules.spread:
             estimate, (low, high) = float(outputs["score"][0, 0]), spread.scores
             half = spread.half_width(estimate)
