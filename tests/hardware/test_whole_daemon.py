@@ -64,7 +64,7 @@ def test_a_model_taught_through_the_drivers_grades_a_press(
         assert {(verdict.best_guess, verdict.simulated) for verdict in verdicts} == {("6", False)}
         assert "ok" in {verdict.status for verdict in verdicts}, verdicts
         if display == "hd44780":
-            shown = "Grade 6" if verdicts[-1].status == "ok" else ""
+            shown = "Grade 6" if verdicts[-1].status == "ok" else verdicts[-1].status.capitalize()
             until(lambda: shown in pi.display.lines()[0] and "#11" in "".join(pi.display.lines()))
         else:
             until(lambda: pi.display.picture().getbbox())
