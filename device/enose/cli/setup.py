@@ -44,18 +44,19 @@ def check(file: Path | None) -> None:
 
     path = file or state_folder().config
     config = read_config(path)
-    named = {
-        "mqtt.ca_file": config.mqtt.ca_file if config.mqtt else None,
-        "simulator.replay": config.simulator.replay if config.unit.rig == "replay" else None,
-    }
-    for key, name in named.items():
-        # FILE may be meant for a unit that is yet to be installed.
-        if name and not file and not (wanted := path.parent / name).is_file():
-            raise EnoseError(f"{path}: {key} names {wanted}, which is missing.", "Copy it there.")
+    if not file:  # FILE may be meant for a unit that is yet to be installed
+        _require_beside(path, "mqtt.ca_file", config.mqtt.ca_file if config.mqtt else None)
+        if config.unit.rig == "replay":
+            _require_beside(path, "simulator.replay", config.simulator.replay)
     click.echo(
         f"The configuration is valid: {config.unit.rig} rig, method {config.method.name}, "
         f"{len(config.channels)} channels."
     )
+
+
+def _require_beside(path: Path, key: str, name: str | None) -> None:
+    if name and not (wanted := path.parent / name).is_file():
+        raise EnoseError(f"{path}: {key} names {wanted}, which is missing.", "Copy it there.")
 
 
 @click.command()
