@@ -107,20 +107,14 @@ def train_command(
     if sheet is None and (grade or score or ignore):
         raise click.UsageError("--grade, --score and --ignore name columns of a SHEET.")
 
+    from enose.cli.examples import labelled_examples
     from enose.core.card import card_text
-    from enose.formats.sheet import read_sheet
-    from enose.learn.lessons import MAX_RUNS
     from enose.learn.training import train
 
     _require_replaceable(out)
     ranked = order.split(",") if order else None
-    if sheet:
-        examples = read_sheet(sheet, grade=grade, score=score, ignore=ignore, most_taught=MAX_RUNS)
-        law = None
-    else:
-        from enose.cli.stored import unit_examples
-
-        examples, law = unit_examples(state_folder())
+    examples, law = labelled_examples(sheet, grade, score, ignore)
+    if not sheet:
         ranked = ranked or _unit_order({example.grade for example in examples} - {None})
     try:
         model = train(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from enose.cli.common import json_option, note, print_json, state_folder
+from enose.cli.common import json_option, note, print_json
 from enose.core.words import printable
 
 _BYTES_A_WORKER = 512 * 2**20
@@ -71,20 +71,13 @@ def study_command(
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    from enose.formats.sheet import read_sheet
-    from enose.learn.lessons import MAX_RUNS
+    from enose.cli.examples import labelled_examples
     from enose.learn.study.output import replaceable, write_report
     from enose.learn.study.report import Options, study
     from enose.learn.study.trials import FULL, QUICK
 
     replaceable(out)
-    if sheet:
-        examples = read_sheet(sheet, grade=grade, score=score, ignore=ignore, most_taught=MAX_RUNS)
-        law = None
-    else:
-        from enose.cli.stored import unit_examples
-
-        examples, law = unit_examples(state_folder())
+    examples, law = labelled_examples(sheet, grade, score, ignore)
     options = Options(
         absolute=absolute,
         features=features,
