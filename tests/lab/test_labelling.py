@@ -190,6 +190,14 @@ def test_a_footer_is_named_and_passed_over(lab, store, sheet):
     assert (scores(store), "R. Q." in message) == ([None, None, 3], False)
 
 
+def test_a_mark_in_place_of_a_label_is_named(lab, store):
+    sheet = b"sample,grade,score\n7,?,3\n007,none,#N/A\n"
+    for preview in True, False:
+        message = lab.do(LabelSheet(sheet, "lab.csv", preview=preview)).message
+        assert "no label: ? on line 2 and #N/A on line 3." in message
+    assert scores(store) == [None, None, 3]
+
+
 @pytest.mark.parametrize("last", ["8,A,", "ghost,B,", "no such lot,1,", "8,,4", "007,,high"])
 def test_a_faulty_last_row_is_not_taken_for_a_footer(lab, last):
     with pytest.raises(EnoseError, match="1 faulty row"):

@@ -126,6 +126,8 @@ def _read(table: Table, quantity: Quantity, found: LabelRows, *, named: bool) ->
             "They are not converted."
         )
     scores, bad_scores = table.numbers_and_faults([] if score is None else [score])
+    if marks := _marks(table, [i for i in (grade, score, *panel) if i is not None], score):
+        found.notes.append(f"Left out, as meaning no label: {listed(marks)}.")
     found.worksheets.append(rows := [])
     for row, line in enumerate(table.lines):
         where = f"{table.worksheet}, line {line}" if named else f"Line {line}"
@@ -150,6 +152,16 @@ def _read(table: Table, quantity: Quantity, found: LabelRows, *, named: bool) ->
                 **cell,
             )
         )
+
+
+def _marks(table: Table, columns: Sequence[int], score: int | None) -> list[str]:
+    """The cells, such as `#N/A`, that are filled in and yet give no label."""
+    return [
+        f"{cell} on line {line}"
+        for line, row in zip(table.lines, table.rows, strict=True)
+        for i in columns
+        if (cell := row[i].strip()) and (is_missing(cell) if i == score else not label_of(cell))
+    ]
 
 
 def _is_caption(table: Table, row: int) -> bool:
