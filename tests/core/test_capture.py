@@ -168,6 +168,8 @@ def test_counters_are_known_by_their_values_and_sensors_are_not_taken_for_them()
         ("A|B|C|D", "°F|%RH|L/min|ppm", "temperature humidity other sensor"),
         ("MQ2|MQ3|Smoke|Zulu|Yankee", "||||ppb", "sensor sensor sensor other sensor"),
         ("co|voc|HCN|Etanol|puerta", "||||", "sensor sensor sensor sensor other"),
+        ("MQ2|MQ3|T1|H1|H2", "||||", "sensor sensor other other sensor"),
+        ("T1|T2|T3", "||", "sensor sensor sensor"),
         ("voc|Zulu", "|", "sensor sensor"),
     ],
 )

@@ -9,6 +9,7 @@ from enose.core.results.card import Card
 from enose.core.signal.run import Example, FeatureRow, Unreadable
 from enose.core.unit.method import Method
 from enose.formats.configfile import profile_config
+from enose.learn.data.copies import originals_of
 from enose.learn.data.labels import labels_of
 from enose.learn.training import train
 from enose.sim.collect import collect
@@ -133,7 +134,7 @@ def test_faulty_runs_stay_out_each_with_its_reason():
     run = good[0].data
     bad = {
         "S2 is flat": with_channel(run, 1, 5000),
-        "S1 is open": replace(run, rails=np.array([[1] * 5, [1] + [1e9] * 4])),
+        "S1 gives no signal": replace(run, rails=np.array([[1] * 5, [1] + [1e9] * 4])),
         "cut short": first_rows(NOSE.run("fresh", strength=1.01), 12),
         "a copy of": first_rows(run, 24),
         "lacks channel S5": replace(run, channels=(*run.channels[:4], "other")),
@@ -280,6 +281,14 @@ def test_copies_of_runs_or_rows_cannot_vouch_for_their_originals(form):
     card = train(noise + copies, name="copies").card
     assert (card.runs, card.left_out[0].reason) == (18, "Its readings are a copy of fresh-0-0.")
     assert card.grading.wrong_pct > 40
+
+
+def test_a_copy_with_fewer_decimals_is_a_copy_and_runs_that_are_all_rounded_are_not():
+    runs = [replace(e.data, values=e.data.values / 1e4) for e in Nose().examples(3)]
+    rounded = [replace(run, values=run.values.round(3)) for run in runs]
+    places = list(range(len(runs)))
+    assert originals_of(runs + rounded, runs[0].channels) == places * 2
+    assert originals_of(rounded, runs[0].channels) == places
 
 
 def test_a_tables_climate_is_no_feature_however_it_is_spelt():

@@ -110,7 +110,8 @@ def roles_of(names: Sequence[str], units: Sequence[str], chosen: bool = False) -
     if sum(is_gas and role == "sensor" for is_gas, role in zip(gases, roles, strict=True)) > 1:
         for place, name in enumerate(names):
             words = words_of(f"{name} {units[place]}")
-            may_be = _OF_A_SENSOR.intersection(words) or any(map(str.isdigit, words))
+            numbered = any(map(str.isdigit, words)) and not _is_climate_probe(name, names)
+            may_be = numbered or _OF_A_SENSOR.intersection(words)
             if roles[place] == "sensor" and name and not (chosen or may_be or gases[place]):
                 roles[place] = "other"
     for climate in ("temperature", "humidity"):
@@ -119,6 +120,12 @@ def roles_of(names: Sequence[str], units: Sequence[str], chosen: bool = False) -
         for place in sorted(found, key=lambda place: letters[place] == "raw")[1:]:
             roles[place] = "other"
     return roles
+
+
+def _is_climate_probe(name: str, names: Sequence[str]) -> bool:
+    """`T1`, and `H1` beside it. With no `T2`, `H2` is hydrogen."""
+    probe = re.fullmatch(r"[TtHh](\d)", name)
+    return bool(probe and f"t{probe[1]}" in map(str.casefold, names))
 
 
 def _unit_role(unit: str, name: str) -> Role | None:

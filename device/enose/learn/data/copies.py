@@ -13,6 +13,7 @@ DIGITS = 5e-6
 MIN_CHANGES = 20
 """Parts of runs that agree in fewer changes of value may do so by chance."""
 _TRIED = 100
+_KERNEL = (1, 2, 3)
 
 
 def originals_of(runs: Sequence[Run], channels: Sequence[str]) -> list[int]:
@@ -23,17 +24,23 @@ def originals_of(runs: Sequence[Run], channels: Sequence[str]) -> list[int]:
     ]
     # Each run is looked for in the others by one number, made of three readings of its middle.
     weights = np.sqrt(np.arange(2, len(channels) + 2))
-    keys = [np.convolve(np.abs(sample) @ weights, (1, 2, 3), "valid") for sample in samples]
+    keys = [np.convolve(np.abs(sample) @ weights, _KERNEL, "valid") for sample in samples]
     middles = np.array([key[len(key) // 2] for key in keys])
     order = np.argsort(middles, kind="stable")
     firsts = list(range(len(runs)))
+    # A run that has fewer decimals than others may be one of them, rounded.
+    steps = np.array([_last_decimal(sample) for sample in samples])
+    rounding = np.where(steps > steps.min(), steps / 2, 0)
     for place, key in enumerate(keys):
-        starts, ends = (np.searchsorted(middles[order], key * (1 + d)) for d in (-DIGITS, DIGITS))
+        slack = DIGITS * key + sum(_KERNEL) * weights.sum() * rounding[place]
+        starts, ends = (np.searchsorted(middles[order], key + d) for d in (-slack, slack))
         rows = sorted(np.flatnonzero(starts < ends).tolist(), key=lambda r: abs(r - len(key) // 2))
         pairs = ((row, int(other)) for row in rows for other in order[starts[row] : ends[row]])
         for row, other in islice(pairs, _TRIED):
             shift = row - len(keys[other]) // 2
-            if firsts[other] != firsts[place] and _agree(samples[place], samples[other], shift):
+            if firsts[other] != firsts[place] and _agree(
+                samples[place], samples[other], shift, rounding[[place, other]].max()
+            ):
                 kept, copy = sorted(
                     (firsts[place], firsts[other]), key=lambda p: (-len(keys[p]), p)
                 )
@@ -41,10 +48,15 @@ def originals_of(runs: Sequence[Run], channels: Sequence[str]) -> list[int]:
     return firsts
 
 
-def _agree(one: Floats, other: Floats, shift: int) -> bool:
+def _last_decimal(values: Floats) -> float:
+    """Such as 0.001 for values with three decimals, or 0 if they have over six."""
+    return next((10.0**-n for n in range(7) if (values.round(n) == values).all()), 0)
+
+
+def _agree(one: Floats, other: Floats, shift: int, rounding: float) -> bool:
     """Whether they are equal where they overlap, with the other's start at row `shift` of one."""
     a, b = one[max(0, shift) : shift + len(other)], other[max(0, -shift) : len(one) - shift]
-    if not (np.abs(a - b) <= DIGITS * np.abs(a)).all():
+    if not (np.abs(a - b) <= DIGITS * np.abs(a) + rounding).all():
         return False
     needed = 1 if a.shape == one.shape == other.shape else MIN_CHANGES
     return bool(np.count_nonzero(np.diff(a, axis=0)) >= needed)
