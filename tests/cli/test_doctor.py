@@ -89,7 +89,7 @@ def test_open_saturated_and_cramped_channels_are_told_apart(wire):
     pi.noise_v, pi.fixed_v = 0, {("adc0", n): v for n, v in enumerate((0, 3.3, 3, 0.03))}
     checks = doctor()
     assert checks["ADC"].startswith("ok")
-    assert checks["channel TGS822"].startswith("fault: Open")
+    assert checks["channel TGS822"].startswith("fault: It gives no signal")
     assert checks["channel TGS2602"].startswith("fault: Saturated")
     assert "smaller load" in checks["channel MQ136"]
     assert "larger load" in checks["channel TGS2600"]

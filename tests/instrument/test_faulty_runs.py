@@ -54,7 +54,7 @@ def test_counts_at_the_rails_put_no_infinity_or_nan_into_json_or_an_export(tmp_p
         read = up.instrument.simulator.read
         monkeypatch.setattr(up.instrument.simulator, "read", at_the_rails)
         reason = measure(up.instrument, grade="1").verdict.reason
-        assert "TGS822, TGS2602, TGS2620 are open" in reason
+        assert "TGS822, TGS2602, TGS2620 give no signal" in reason
         assert "TGS813 is saturated" in reason
         for command in ("status", "runs"):
             json.loads(enose(command, "--json", folder=folder).stdout, parse_constant=pytest.fail)

@@ -44,7 +44,7 @@ def test_samples_get_their_grade_and_everything_else_a_refusal(instrument):
         ("foreign", None, {"unknown"}, ""),
         ("strong", None, {"unknown", "invalid"}, ""),
         ("3", "frozen", {"invalid"}, "TGS813 is flat"),
-        ("3", "dead_sensor", {"invalid"}, "TGS813 is open"),
+        ("3", "dead_sensor", {"invalid"}, "Sensor TGS813 gives no signal"),
         ("3", "saturated", {"invalid"}, "TGS813 is saturated"),
         ("3", "all_zero", {"invalid"}, "TGS822, TGS2602"),
         ("3", "dht_hung", {"invalid"}, "no climate readings"),

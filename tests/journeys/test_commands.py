@@ -18,7 +18,7 @@ VERDICT_KEYS = {"status", "grade", "best_guess", "confidence", "score", "interva
 
 def test_the_demo_grades_samples_and_refuses_an_empty_vial_and_a_dead_sensor():
     said = enose("demo", "--speed", 5000).stdout
-    for expected in ("Grade 1", "Grade 4", "Grade 6", "No sample SIM #", "TGS813 is open"):
+    for expected in ("Grade 1", "Grade 4", "Grade 6", "No sample SIM #", "TGS813 gives no"):
         assert expected in said
 
 

@@ -22,7 +22,7 @@ def test_the_button_measures_the_vial_that_the_display_names(instrument):
     instrument.submit(AddVials(("Lot 1",), 2, product="oil"))
     operator = Operator(instrument)
     for replicate in (1, 2):
-        assert f"Next: Lot 1 (vial {replicate} of 2), oil" in operator.sees().details
+        assert f"Next: Lot 1 ({replicate} of 2), oil" in operator.sees().details
         operator.does("press")
         operator.waits()
     taken = [(run.product, run.labels.sample) for run in instrument.store.runs.each()]
@@ -61,7 +61,7 @@ def test_measure_list_prompts_for_each_vial_and_keeps_the_rest(folder, instrumen
     done = cli(
         folder, "measure", "--list", file, "--replicates", 2, input="\nskip\nLot 9\nlot 2\nquit\n"
     )
-    assert "Fit Lot 1 (vial 2 of 2), fishmeal." in done.stderr
+    assert "Next: Lot 1 (2 of 2), fishmeal." in done.stderr
     assert [line.split(":")[0] for line in done.stdout.splitlines()] == [
         "Run 1 (Lot 1)",
         "Run 2 (Lot 2)",
@@ -160,7 +160,7 @@ def test_a_removed_vial_comes_back_as_it_was_unless_it_could_be_listed_twice(fol
 
 
 def test_a_list_far_too_long_is_refused_before_its_ids_are_read():
-    with pytest.raises(EnoseError, match="at most 2,000 vials"):
+    with pytest.raises(EnoseError, match="at most 2,000 runs"):
         read_sample_list(b"".join(b"LOT-%d\n" % n for n in range(200_000)), "ids.txt")
 
 

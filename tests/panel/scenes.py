@@ -80,6 +80,8 @@ SCENES = {
     "event, sampling": status("sample", job=Measure(), seconds_left=12, event=EVENT),
     "learning": status(learning=Learning("air", 9, 336, "9 of 336 runs taken, about 7 days left.")),
     "warming": status("warming", seconds_left=1770),
+    "warming, no pump": status("warming", seconds_left=290, pumped=False),
+    "match": ended(Verdict("ok", "good", "good", candidates=("good",), distance=0.6)),
     "warming, pressed": status("warming", seconds_left=1770, notice="Warming up: 30 min left."),
     "ready": status(),
     "new unit": status(model=None, wear=Wear(burn_in_left_h=160)),

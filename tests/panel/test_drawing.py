@@ -15,10 +15,16 @@ def everything_said(status):
     return " ".join(" ".join(dict.fromkeys(line for page in pages for line in page)).split())
 
 
+def test_a_unit_with_no_pump_asks_for_clean_air_while_it_warms_up():
+    assert "Keep samples away" in everything_said(SCENES["warming, no pump"])
+    assert "samples" not in everything_said(SCENES["warming"])
+
+
 @pytest.mark.parametrize(
     ("scene", "lines"),
     [
         ("warming", ("Warming up      ", "30 min left     ")),
+        ("match", ("Match       #128", "fishmeal        ")),
         ("ready", ("Ready   fishmeal", "Press to measure")),
         ("sampling", ("Sampling     SIM", "12 to 75 s left ")),
         ("grade", ("Grade 3     #128", "Score 4.63      ")),

@@ -32,10 +32,10 @@ CHOICES = ("measure", "timer", "skip", "quit")
     "--list",
     "file",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Add this file of sample IDs to the worklist, and prompt for each vial.",
+    help="Add this file of sample IDs to the worklist, and prompt for each run.",
 )
 @replicates_option
-@click.option("--worklist", is_flag=True, help="Prompt for each vial that is on the worklist.")
+@click.option("--worklist", is_flag=True, help="Prompt for each run that is on the worklist.")
 @json_option
 def measure_command(
     teach: bool, file: Path | None, replicates: int, worklist: bool, as_json: bool, **labels: Any
@@ -72,10 +72,10 @@ def _work_through(file: Path | None, replicates: int, kind: str, as_json: bool) 
             add_file(file, replicates=replicates)
     while vials := _waiting(client, skipped):
         if kind == "measure" and not vials[0].grade and (held := vials[0].held):
-            raise EnoseError(held.cause, f"{held.remedy} The vials stay on the worklist.")
+            raise EnoseError(held.cause, f"{held.remedy} The samples stay on the worklist.")
         vial, choice = _ask(vials)
         if choice == "quit":
-            note("The other vials stay on the list. Go on with `enose measure --worklist`.")
+            note("The other samples stay on the list. Go on with `enose measure --worklist`.")
             break
         if choice == "skip":
             skipped.add(vial.id)
@@ -106,7 +106,7 @@ def _ask(vials: list["WaitingVial"]) -> tuple["WaitingVial", str]:
     from enose.wording.state import not_stood, vial_name
 
     first = vials[0]
-    asked, timer = f"Fit {vial_name(first)}, {first.product}.", ""
+    asked, timer = f"Next: {vial_name(first)}, {first.product}.", ""
     if first.wait_s or (first.standing_s and first.ready_at is None):
         asked += f" {not_stood(first, first.wait_s)} If you measure it now, its result is marked."
         timer = " t: start its timer," * (first.ready_at is None)

@@ -47,6 +47,8 @@ def doing(status: dict[str, Any]) -> str:
     state = status["doing"] if status["attention"] else status["doing"].lower()
     if left := time_left(status["seconds_left"], status["seconds_left_at_most"]):
         state += f", {left}"
+    if status["state"] == "warming" and not status["pumped"]:
+        return f"{state}. Keep samples away from the sensors."
     return f"{state}. {status['prompt_text']}." if status["prompt_text"] else str(state)
 
 

@@ -12,7 +12,7 @@ from enose.cli.stored import open_store
 from enose.core.errors import EnoseError
 
 replicates_option = click.option(
-    "--replicates", type=click.IntRange(1, 20), default=1, help="Vials of each sample."
+    "--replicates", type=click.IntRange(1, 20), default=1, help="Vials or jars of each sample."
 )
 
 
@@ -62,9 +62,9 @@ def list_vials(as_json: bool) -> None:
     help="IDs, one a line or in a column named sample.",
 )
 @replicates_option
-@click.option("--grade", help="Teach these vials with this grade.")
+@click.option("--grade", help="Teach these samples with this grade.")
 @click.option(
-    "--start", "start_timers", is_flag=True, help="The vials have just been closed: start timers."
+    "--start", "start_timers", is_flag=True, help="The samples have just been closed: start timers."
 )
 @click.option("--preview", is_flag=True, help="Show what would be added, and add nothing.")
 def add(samples: tuple[str, ...], file: Path | None, grade: str | None, **options: Any) -> None:
@@ -83,12 +83,12 @@ def add(samples: tuple[str, ...], file: Path | None, grade: str | None, **option
 def start(vials: list[int], every: bool) -> None:
     """Start the timers of VIALS (such as 4 7-9), which have just been closed."""
     if bool(vials) == every:
-        raise click.UsageError("Give the numbers of the vials, or else --all.")
+        raise click.UsageError("Give their numbers on the list, or else --all.")
     if every:
         with open_store(state_folder()) as store:
             vials = [vial.id for vial in store.worklist.all() if vial.ready_at is None]
         if not vials:
-            raise EnoseError("No vial waits for its timer.", "See `enose worklist list`.")
+            raise EnoseError("No sample waits for its timer.", "See `enose worklist list`.")
     send("start_timers", vials=vials)
 
 

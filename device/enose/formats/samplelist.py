@@ -40,7 +40,7 @@ def read_sample_list(data: bytes, name: str) -> SampleList:
     grids = [grid for grid in read_grids(data, name, _rating) if not grid.hidden]
     if sum(len(grid.rows) for grid in grids) > 5 * MAX_VIALS:  # room for titles and other tables
         raise EnoseError(
-            f"{name} is too long: the worklist holds at most {MAX_VIALS:,} vials.",
+            f"{name} is too long: the worklist holds at most {MAX_VIALS:,} runs.",
             "Check that it is the right list. If it is, add a part at a time.",
         )
     found = SampleList([], [])
@@ -77,7 +77,7 @@ def _bare(lines: list[str], name: str) -> list[ListedSample]:
         raise EnoseError(
             f"{name} seems to have several columns, but no header.",
             "Give one ID on each line. Or add a first line that names the columns: sample for the "
-            "IDs, and replicates for the number of vials.",
+            "IDs, and replicates for the number of runs.",
         )
     return [ListedSample(tidy(line.strip('"'))) for line in filled]
 

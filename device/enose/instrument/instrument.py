@@ -241,7 +241,7 @@ class Instrument:
         ticket = self._accept(job)
         if self.status().paused:
             self.submit(Resume(operator=command.operator))
-        early = f"The vial had {duration(job.early_s)} left to stand." if job.early_s else ""
+        early = f"The sample had {duration(job.early_s)} left to stand." if job.early_s else ""
         untimed = UNTIMED * job.untimed
         used = vial and f"The simulator uses its vial {vial}."
         said = STARTED, job.note, job.conflict, early, untimed, used

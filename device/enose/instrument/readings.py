@@ -8,9 +8,9 @@ import numpy as np
 from enose.acquire.rig import SensorSource
 from enose.core.errors import RigError
 from enose.core.signal.circuit import range_used, to_ohms
+from enose.core.signal.defects import Defect, defect_words
 from enose.core.signal.run import Floats
 from enose.core.signal.scale import Scale
-from enose.core.text import sensor_names
 from enose.core.unit.status import ChannelReading, Problem
 
 
@@ -31,10 +31,10 @@ def _reading(name: str, scale: Scale, value: float, counts: float, used: float) 
 
 
 def channels_problem(channels: Sequence[ChannelReading]) -> Problem | None:
-    bad = [f"{c.name} is {c.condition}" for c in channels if c.condition in ("open", "saturated")]
-    remedy = "Check the sensor and its wiring; `enose watch` shows it live."
-    cause = sensor_names(f"{', '.join(bad)}.")
-    return Problem("Check sensor", cause, remedy, "warning") if bad else None
+    bad: dict[str, Defect] = {
+        c.name: c.condition for c in channels if c.condition in ("open", "saturated")
+    }
+    return Problem("Check sensor", *defect_words(bad), "warning") if bad else None
 
 
 def climate_problem(silent: bool, fault: RigError | None = None) -> Problem | None:

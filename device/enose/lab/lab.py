@@ -79,7 +79,7 @@ class Lab:
         self.in_use = InUse(self.products.first())
         self.unsaved_failure: Check | None = None
         """A failed check holds results even while the disk refuses to store it."""
-        self._worklist = Worklist(store, self.products)
+        self._worklist = Worklist(store, self.products, "vial" if pumped else "jar")
         self.trainer = Trainer(store, self.models, self.publisher, self._carry_out)
         self._refreshing, self._testing = threading.RLock(), threading.Lock()
         self._shown: object = None

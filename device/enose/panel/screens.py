@@ -48,7 +48,8 @@ def _screen(status: Status) -> Screen:
             return Screen(status.prompt_text, left, tag, alert)
         return Screen(status.doing, left, tag, alert, status.progress)
     if status.state == "warming":
-        return Screen("Warming up", left + problems, corner=alert)
+        away = () if status.pumped else ("Keep samples away",)
+        return Screen("Warming up", left + away + problems, corner=alert)
     if status.state == "fault" or (faults and not status.last):
         worst = next((p for p in faults if p.code in ("rig", "chamber")), None)
         screen = problem_screen(worst or faults[0])

@@ -27,7 +27,7 @@ MAX_ALIKE = 5
 MAX_CONFUSION = 12
 
 _LEAK_WORDS = {
-    "clean air": "Much of the answer follows from clean air alone, with no sample in the chamber.",
+    "clean air": "Much of the answer follows from clean air alone, before the sample came.",
     "climate": "Much of the answer follows from the temperature and humidity alone.",
     "first reading": "Much of the answer follows from each run's first reading alone.",
 }

@@ -220,7 +220,7 @@ def method(
 ) -> Fields:
     found = [("Instrument", f'Electronic nose "{unit}", software version {software}')]
     for one in methods:
-        stood = f" The closed vial stands for {duration(one.standing_s)}." * bool(one.standing_s)
+        stood = f" The closed sample stands for {duration(one.standing_s)}." * bool(one.standing_s)
         prepared = f" {sentence(one.preparation)}" if one.preparation else ""
         timing = f" The sensors read its odour for up to {one.sample_s:g} s."
         found.append(("Method", f"{sentence(one.name)}{prepared}{stood}{timing}"))

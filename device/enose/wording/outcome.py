@@ -9,6 +9,7 @@ from enose.core.results.product import Limits
 from enose.core.results.records import CHECK_KINDS, StoredRun
 from enose.core.results.verdict import Verdict
 from enose.core.text import duration, figure
+from enose.core.unit.commands import NORMAL
 from enose.core.unit.status import NotTaught, OutcomeWords, Result
 from enose.wording.decision import CONCLUSIONS, TONES, Tone, either, explanation, why
 from enose.wording.limits import beside
@@ -59,7 +60,7 @@ def describe(
     if sample and run.judgement:
         words = _beside_sample(words, own, sample)
     if run.early_s:
-        early = f"The vial was measured {duration(run.early_s)} before its standing time was over."
+        early = f"It was measured {duration(run.early_s)} before its standing time was over."
         words = replace(words, details=(*words.details, early))
     if run.untimed:
         words = replace(words, details=(*words.details, UNTIMED))
@@ -80,7 +81,9 @@ def _said(verdict: Verdict, limits: Limits, quantity: str, unit: str) -> Outcome
     score = None
     if verdict.score is not None:
         score = f"{capitalised(quantity)} {beside(verdict.score, limits.bounds)} {unit}".strip()
-    if 0 < len(grades := verdict.candidates or _given(verdict.grade)) <= MOST_NAMED:
+    if verdict.matches:
+        headline = "Normal air" if verdict.grade == NORMAL else "Match"
+    elif 0 < len(grades := verdict.candidates or _given(verdict.grade)) <= MOST_NAMED:
         headline = f"Grade {either(grades)}"
     else:
         headline = _REFUSALS.get(verdict.status) or score or ""

@@ -15,7 +15,7 @@ STATES = {
     "fault": "Fault",
 }
 STARTED = "The run has started."
-UNTIMED = "The vial's standing time was not timed."
+UNTIMED = "The sample's standing time was not timed."
 PAUSED = "Nothing starts by itself until someone measures or resumes."
 
 
@@ -46,7 +46,7 @@ def output_name(output: str) -> str:
 
 
 def vial_name(vial: Vial) -> str:
-    which = f" (vial {vial.replicate} of {vial.replicates})" if vial.replicates > 1 else ""
+    which = f" ({vial.replicate} of {vial.replicates})" if vial.replicates > 1 else ""
     return vial.sample + which
 
 

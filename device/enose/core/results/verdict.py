@@ -34,6 +34,12 @@ class Verdict(msgspec.Struct, frozen=True):
     differing: tuple[str, ...] = ()
     """Of an `unknown` run: the channels that differ most from the taught runs."""
 
+    @property
+    def matches(self) -> bool:
+        """A model of one grade accepts the run. Only such a model has no rival grade to be sure
+        against, and yet a distance."""
+        return self.grade is not None and self.confidence is None and self.distance is not None
+
     def refused(self, status: VerdictStatus, reason: str, cause: Cause | None = None) -> "Verdict":
         """This verdict with its result withdrawn. A faulty or empty run has no distance either."""
         return msgspec.structs.replace(

@@ -1,6 +1,6 @@
 """Channels that are open, saturated, clipped or flat."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -19,10 +19,19 @@ AT_FULL_SCALE, ON_A_PLATEAU = 4, 8
 ROUNDING_STEPS, HIDDEN_SHARE = 3, 0.05
 
 _WORDS: dict[Defect, tuple[str, str]] = {
-    "open": ("open (reads zero)", "Check that the sensor is seated and powered."),
-    "saturated": ("saturated", "Look for a short, or use less sample or a smaller load resistor."),
-    "clipped": ("saturated (clipped at one value)", "Use less sample, or lower the sensor's gain."),
-    "flat": ("flat", "Check the sensor, its heater and its wiring."),
+    "open": ("{gives} no signal", "Check that the sensor is plugged in and powered."),
+    "saturated": (
+        "{is} saturated: the reading is at the end of its range",
+        "Look for a short, or use less sample or a smaller load resistor.",
+    ),
+    "clipped": (
+        "{is} saturated: the reading is cut off at one value",
+        "Use less sample, or lower the sensor's gain.",
+    ),
+    "flat": (
+        "{is} flat: the reading never changes",
+        "Check the sensor, its heater and its wiring.",
+    ),
 }
 
 
@@ -89,15 +98,16 @@ def require_sound(
     """
     found = defects(run, channels)
     dead = list(found.values()).count("flat") == len(channels)
-    groups: dict[Defect, list[str]] = {}
-    for name, defect in found.items():
-        if dead or (name, defect) not in usual:
-            groups.setdefault(defect, []).append(sensor_names(name))
-    if groups:
-        raise FaultyRun(
-            " ".join(
-                f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {_WORDS[defect][0]}."
-                for defect, names in groups.items()
-            ),
-            _WORDS[next(iter(groups))][1],
-        )
+    if faulty := {name: d for name, d in found.items() if dead or (name, d) not in usual}:
+        raise FaultyRun(*defect_words(faulty))
+
+
+def defect_words(found: Mapping[str, Defect]) -> tuple[str, str]:
+    """The cause, as in "Sensor TGS813 gives no signal.", and the remedy for the first defect."""
+    kinds, causes = list(dict.fromkeys(found.values())), []
+    for kind in kinds:
+        names = [name for name, defect in found.items() if defect == kind]
+        noun, be, give = ("Sensors", "are", "give") if names[1:] else ("Sensor", "is", "gives")
+        said = _WORDS[kind][0].format_map({"is": be, "gives": give})
+        causes.append(f"{noun} {sensor_names(', '.join(names))} {said}.")
+    return " ".join(causes), _WORDS[kinds[0]][1]

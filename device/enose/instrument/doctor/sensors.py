@@ -79,9 +79,10 @@ def channel(config: Config, reading: ChannelReading) -> DoctorCheck:
     value = quantity(reading.value, reading.unit)
     if reading.condition == "ok":
         return DoctorCheck(name, "ok", f"{value}.")
-    detail = f"{reading.condition.capitalize()}: it reads {value}, the end of its range."
+    said = "It gives no signal" if reading.condition == "open" else "Saturated"
+    detail = f"{said}: it reads {value}, the end of its range."
     if not config.bme688:
-        remedy = "Check that the sensor is seated, powered and wired to the board."
+        remedy = "Check that the sensor is plugged in, powered and wired to the board."
     elif reading.condition == "open":
         remedy = "If it stays so after warm-up, make that step of bme688.steps hotter."
     else:
@@ -96,8 +97,8 @@ def _adc_channel(config: Config, wiring: Channel, reading: ChannelReading) -> Do
     name = f"channel {reading.name}"
     where = f"input {wiring.input} of {wiring.adc}"
     if reading.condition == "open":
-        remedy = f"Check that the sensor is seated and powered, and wired to {where}."
-        return DoctorCheck(name, "fault", "Open: it reads zero.", remedy)
+        remedy = f"Check that the sensor is plugged in and powered, and wired to {where}."
+        return DoctorCheck(name, "fault", "It gives no signal: it reads zero.", remedy)
     if reading.condition == "saturated":
         remedy = f"Look for a short to the supply or a missing load resistor at {where}."
         return DoctorCheck(name, "fault", "Saturated: it reads the top of the range.", remedy)

@@ -96,7 +96,7 @@ def draft(
     quality = {run.id: list(disclosures.quality_around(store, run)) for run in counted}
     cautions = list(disclosures.cautions(store, sample, runs))
     if waiting := sum(vial.is_of(product.name, name) for vial in store.worklist.all()):
-        cautions.append(f"Still to be measured: {waiting} of the planned vials of this sample.")
+        cautions.append(f"Still to be measured: {waiting} of the planned runs of this sample.")
     history = [change for run in runs for change in changes(store, run.id, private=True)]
     history += [disclosures.move_of(store, run, product, name) for run in moved]
     each = [Decided(run, decide_run(run), decision) for run in runs]

@@ -54,8 +54,8 @@ def cautions(store: Store, sample: Sample | None, runs: Sequence[StoredRun]) -> 
             "No limits were applied to {}.",
             [i for i, j in judged.items() if any_limits and not j.limits],
         ),
-        ("The vial had not stood for its full time in {}.", [r.id for r in counted if r.early_s]),
-        ("The vial's standing time was not timed in {}.", [r.id for r in counted if r.untimed]),
+        ("The sample had not stood for its full time in {}.", [r.id for r in counted if r.early_s]),
+        ("The sample's standing time was not timed in {}.", [r.id for r in counted if r.untimed]),
         ("The sensors were still new in {}.", [run.id for run in counted if not run.burnt_in]),
         ("The result leaves out {}.", [run.id for run in runs if run.id not in judged]),
         (

@@ -268,7 +268,7 @@ class Products:
         if command.retired and product.id == self._table.named(None).id:
             raise EnoseError(f"{product.name} is in use.", "Switch to another product first.")
         if command.retired and any(v.product == product.name for v in self._store.worklist.all()):
-            raise EnoseError(f"The worklist has vials of {product.name}.", "Remove them first.")
+            raise EnoseError(f"The worklist has samples of {product.name}.", "Remove them first.")
         self._table.change(product.id, retired=command.retired)
         said = "retired. Its records stay" if command.retired else "offered again"
         message = f"The product {product.name} is {said}."

@@ -15,7 +15,7 @@ from enose.store.store import Store
 from enose.wording.lists import runs_named
 
 MIN_RUNS, MAX_RUNS = 3, 50
-THREE_RUNS = "Run the material as a reference three times, each from a fresh vial."
+THREE_RUNS = "Run the material as a reference three times, each from a fresh portion."
 CHECK_NEXT = "Results are held until a reference run passes against it."
 LOST_CHECK = "Its readings were lost, because the unit stopped before its disk would take them."
 

@@ -31,8 +31,9 @@ from enose.wording.state import vial_name
 
 
 class Worklist:
-    def __init__(self, store: Store, products: Products) -> None:
-        self._store, self._products = store, products
+    def __init__(self, store: Store, products: Products, vessel: str) -> None:
+        """`vessel` is what the unit's user calls a vial."""
+        self._store, self._products, self._vessel = store, products, vessel
 
     def add(self, command: AddVials) -> Done:
         wanted = SampleList([ListedSample(sample) for sample in command.samples], [])
@@ -54,15 +55,16 @@ class Worklist:
         if not new and not waiting:
             raise EnoseError("No sample ID was given.", "Give one on each line.")
         if command.preview:
-            said = [f"This adds {_amount(*each)}." for each in new.items()]
-            rows = [f"{s}: {counted(n, 'vial')}" for each in new.values() for s, n in each.items()]
+            said = [f"This adds {self._amount(*each)}." for each in new.items()]
+            each = [pair for counts in new.values() for pair in counts.items()]
+            rows = [f"{sample}: {counted(count, self._vessel)}" for sample, count in each]
             message = " ".join([*(said or ["This adds nothing."]), *notes])
             return Done(Reply(message, changes=tuple(rows)))
         said, entries = [], list[AuditEntry]()
         for product, counts in new.items():
             spelling = GradeSpelling(self._store, product)
             self._append(product, counts, spelling(grade), started=command.start_timers)
-            text = f"Added {_amount(product, counts)} to the worklist: {listed(counts)}."
+            text = f"Added {self._amount(product, counts)} to the worklist: {listed(counts)}."
             said += [text, spelling.announcement()]
             entries += done(text, product.name, new=dict(counts)).entries
         if command.start_timers and (untimed := [v for v in waiting if v.ready_at is None]):
@@ -89,7 +91,7 @@ class Worklist:
 
     def _require_room(self, count: int) -> None:
         if len(self._store.worklist.all()) + count > MAX_VIALS:
-            raise EnoseError(f"The worklist holds at most {MAX_VIALS:,} vials.", "Add fewer.")
+            raise EnoseError(f"The worklist holds at most {MAX_VIALS:,} runs.", "Add fewer.")
 
     def _append(
         self,
@@ -131,7 +133,7 @@ class Worklist:
             self._append(
                 product, Counter([vials[0].sample if vials else sample]), grade, started=True
             )
-            which = "another vial" if vials else "a vial"
+            which = f"{'another' if vials else 'a'} {self._vessel}"
             text = f"Added {which} of {sample} to the worklist, and started its timer."
             reply, entries = done(text, product.name, new={sample: 1})
         return Done(Reply(f"{reply.message} {spelling.announcement()}".strip()), entries)
@@ -140,24 +142,24 @@ class Worklist:
         for vial in vials:
             product = self._store.products.named(vial.product)
             self._store.worklist.change(vial.id, ready_at=self._ready_at(product))
-        return done(f"Started the timer of {_named(vials)}.", new=_names(vials))
+        return done(f"Started the timer of {self._named(vials)}.", new=_names(vials))
 
     def remove(self, command: RemoveVials) -> Done:
         vials = self._chosen(command.vials)
         for vial in vials:
             self._store.worklist.change(vial.id, removed=True)
-        return done(f"Removed {_named(vials)} from the worklist.", old=_names(vials))
+        return done(f"Removed {self._named(vials)} from the worklist.", old=_names(vials))
 
     def restore(self, command: RestoreVials) -> Done:
         removed, wanted = self._store.worklist.all(removed=True), set(command.vials)
         if not (vials := [vial for vial in removed if vial.id in wanted]):
             raise EnoseError(
-                "That vial cannot be put back: it is on the list, or others were added since.",
+                "That sample cannot be put back: it is on the list, or others were added since.",
                 "Look at the list, and add the sample again if it is missing.",
             )
         for vial in vials:
             self._store.worklist.change(vial.id, removed=False)
-        return done(f"Put {_named(vials)} back on the worklist.", new=_names(vials))
+        return done(f"Put {self._named(vials)} back on the worklist.", new=_names(vials))
 
     def settle_repeats(self, command: SettleRepeats) -> Done:
         store = self._store
@@ -173,7 +175,7 @@ class Worklist:
             if not product.retired and (counts := Counter(filter(None, own))):
                 self._append(product, counts)
                 vials += counts.total()
-        queued = f" Put {counted(vials, 'vial')} on the worklist." * bool(vials)
+        queued = f" Put {counted(vials, self._vessel)} on the worklist." * bool(vials)
         samples = {(run.labels.product_id or 0, run.labels.sample or "") for run in runs}
         issued = sorted(n for key in samples for n in store.certificates.numbers(*key)[-1:])
         recall = f" Withdraw certificate {listed(issued)}." * bool(issued)
@@ -189,18 +191,16 @@ class Worklist:
             raise gone()
         return vials
 
+    def _named(self, vials: Sequence[Vial]) -> str:
+        return vial_name(vials[0]) if len(vials) == 1 else counted(len(vials), self._vessel)
+
+    def _amount(self, product: Product, counts: Counter[str]) -> str:
+        return f"{counted(counts.total(), self._vessel)} of {product.name}"
+
 
 def gone() -> EnoseError:
-    return EnoseError("That vial is no longer on the worklist.", "Look at the list again.")
+    return EnoseError("That sample is no longer on the worklist.", "Look at the list again.")
 
 
 def _names(vials: Sequence[Vial]) -> list[str]:
     return [vial.sample for vial in vials]
-
-
-def _named(vials: Sequence[Vial]) -> str:
-    return vial_name(vials[0]) if len(vials) == 1 else counted(len(vials), "vial")
-
-
-def _amount(product: Product, counts: Counter[str]) -> str:
-    return f"{counted(counts.total(), 'vial')} of {product.name}"

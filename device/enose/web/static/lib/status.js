@@ -13,6 +13,8 @@ let [asked, answered, actions] = [0, 0, 0];
 /** The newest status. `lost` is when the unit stopped answering, or else null. */
 export const status = () => latest;
 
+export const vessel = () => (latest.pumped ? "vial" : "jar");
+
 export async function poll() {
   clearTimeout(timer);
   if (!hasToken()) return;

@@ -3,6 +3,8 @@
 import { Refusal } from "../lib/api.js";
 import { fill, folded, h } from "../lib/dom.js";
 import * as forms from "../lib/forms.js";
+import { vessel } from "../lib/status.js";
+import { capital } from "../lib/words.js";
 
 const { field } = forms;
 const TYPING_MS = 300;
@@ -48,8 +50,8 @@ export function addVials(context) {
     () => send({ start_timers: closed.checked }),
     field("Sample IDs, one on each line", ids),
     field("Or a file of IDs", file),
-    field("Vials of each sample", replicates),
-    forms.tick("The vials are closed: start their timers", closed),
+    field(`${capital(vessel())}s of each sample`, replicates),
+    forms.tick(`The ${vessel()}s are closed: start their timers`, closed),
     forms.submit("Add to worklist"),
     shown,
   );

@@ -90,7 +90,7 @@ function description(unit, product) {
     grades: field("Grades, in order", grades),
     score: row(field("Score quantity", scoreName), field("Its unit", scoreUnit)),
     preparation: field("Preparation", preparation),
-    standing: field("Standing time of a closed vial, s", standing),
+    standing: field("Standing time of a closed sample, s", standing),
     method: folded(
       "Method",
       product?.active_model && hint("After a change of timing or flow, teach and train again."),

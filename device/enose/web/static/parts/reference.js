@@ -67,7 +67,7 @@ export function referenceForm() {
     another.hidden = !reference;
     form.element.hidden = runs.length < NEEDED;
     form.draw(quality);
-    const steps = "Run a stable material as a reference three times, each from a fresh vial.";
+    const steps = "Run a stable material as a reference three times, each from a fresh portion.";
     say(how, form.element.hidden ? `${steps} Then define it here. So far: ${runs.length}.` : "");
     const named = () => [h("strong", reference.name), `, from runs ${reference.runs.join(", ")}.`];
     refill(now, reference, () => reference && h("p", "The reference is ", named()));
@@ -79,7 +79,7 @@ export function referenceForm() {
 export const voiding = (check) =>
   forms.reasoned(
     `Void the ${check.kind} check in run ${check.run_id}`,
-    "Only if it was run wrongly, as with the wrong vial on. Certificates will disclose it.",
+    "Only if it was run wrongly, as with the wrong sample on. Certificates will disclose it.",
     "Void check",
     (reason) => command("void_check", { run: check.run_id, reason }),
   );

@@ -7,8 +7,11 @@ import { needsMark } from "./verdict.js";
 
 const meanText = ({ score, score_unit: unit }) => score && `${score.text} ${unit}`.trim();
 
+/** A word, such as "good", stands alone. */
 const gradesText = ({ grades }) =>
-  grades.length > 0 && `Grade${grades.length > 1 ? "s" : ""} ${grades.join(", ")}`;
+  grades.every((grade) => /^\p{L}{3}/u.test(grade))
+    ? grades.join(", ")
+    : `Grade${grades.length > 1 ? "s" : ""} ${grades.join(", ")}`;
 
 export function sampleTable(samples, manyProducts) {
   const cells = (one) => {

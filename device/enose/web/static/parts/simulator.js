@@ -3,6 +3,7 @@
 import { command } from "../lib/api.js";
 import { card, h, hint } from "../lib/dom.js";
 import { attempt, field, select, textOf } from "../lib/forms.js";
+import { vessel } from "../lib/status.js";
 import { plain } from "../lib/words.js";
 
 export function simulator({ unit }) {
@@ -15,7 +16,7 @@ export function simulator({ unit }) {
     attempt(() => command("simulate", { vial: textOf(vial), fault: textOf(fault) }));
   const element = card(
     "Simulator",
-    h("div", { class: "row" }, field("Vial", vial), field("Fault", fault)),
+    h("div", { class: "row" }, field(plain(vessel()), vial), field("Fault", fault)),
     hint(`Nothing here is measured. Runs go at ${now.speed} times real time.`),
   );
   element.classList.add("pretend");

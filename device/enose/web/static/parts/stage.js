@@ -70,7 +70,8 @@ export function stage({ unit, product, follow, onChange, keepFresh }, style = ""
     const modelless = !job && !now.model && now.product?.name === product;
     const idle = modelless ? "No model is active, so runs are stored without a grade." : "";
     say(left, prompt ?? (time || now.doing));
-    say(doing, time && !prompt ? now.doing : idle);
+    const away = now.state === "warming" && !now.pumped ? ". Keep samples away." : "";
+    say(doing, time && !prompt ? now.doing + away : idle);
 
     const age_s = endedAt ? (Date.now() - endedAt) / 1000 : 0;
     const stale = superseded || age_s > FRESH_S;

@@ -41,7 +41,7 @@ export function vialRow({ id, sample }, productInView, use) {
       gone: removedHere ? "Removed" : "Off the list",
     }[place];
     const which = [
-      vial.replicates > 1 && `vial ${vial.replicate} of ${vial.replicates}`,
+      vial.replicates > 1 && `${vial.replicate} of ${vial.replicates}`,
       vial.grade && `teach grade ${vial.grade}`,
       vial.product !== productInView && vial.product,
     ];

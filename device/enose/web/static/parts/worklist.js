@@ -3,7 +3,7 @@
 import { command, get } from "../lib/api.js";
 import { card, folded, h, hint, refill, row, say } from "../lib/dom.js";
 import { button } from "../lib/forms.js";
-import { records, status } from "../lib/status.js";
+import { records, status, vessel } from "../lib/status.js";
 import { duration, some } from "../lib/words.js";
 import { addVials } from "./addvials.js";
 import { vialRow } from "./vialrow.js";
@@ -13,7 +13,7 @@ const LISTED = 8;
 /** A vial that leaves keeps its row until a run starts or one is added, so that no row moves. */
 function vialList(product, use) {
   const [first, rest] = [0, 1].map(() => h("ul", { class: "vials" }));
-  const [more, empty] = [folded("", rest), hint("No vial is waiting.")];
+  const [more, empty] = [folded("", rest), hint("No sample is waiting.")];
   const rows = new Map();
   let [waiting, ticket] = [[], null];
 
@@ -40,7 +40,7 @@ function vialList(product, use) {
       if (list.children[place] !== element) list.insertBefore(element, list.children[place]);
     });
     more.hidden = rows.size <= LISTED;
-    say(more.firstChild, some(rest.children.length, "more vial"));
+    say(more.firstChild, some(rest.children.length, `more ${vessel()}`));
     [empty.hidden, forAll.hidden] = [rows.size > 0, rows.size < 2];
   }
 
@@ -79,7 +79,7 @@ export function worklist(context, { use, typed, clear }) {
     const [vials, { method }] = await Promise.all([get("worklist"), context.details()]);
     list.draw(vials);
     say(notes, method.preparation);
-    const how = `Close the vial, enter its ID above, and let it stand for ${duration(method.standing_s)}.`;
+    const how = `Close the ${vessel()}, enter its ID above, and let it stand for ${duration(method.standing_s)}.`;
     refill(
       timing,
       how,

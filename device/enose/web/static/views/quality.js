@@ -3,7 +3,7 @@
 import { command, get } from "../lib/api.js";
 import { card, columns, h, heading, hint, refill, row, say } from "../lib/dom.js";
 import { button, checkbox, reasoned, tick } from "../lib/forms.js";
-import { records } from "../lib/status.js";
+import { records, vessel } from "../lib/status.js";
 import { duration, some } from "../lib/words.js";
 import { controlChart } from "../parts/controlchart.js";
 import { qualityBadge } from "../parts/qualitystate.js";
@@ -22,7 +22,7 @@ function repeats() {
     "Each is excluded from its sample's result, and stays on record.",
     "Exclude them",
     settle,
-    tick("Put a vial on the worklist for each", again),
+    tick("Put each on the worklist again", again),
   );
   const element = card("Results to repeat", count, settling, list);
   element.classList.add("urgent");
@@ -71,7 +71,7 @@ export default async function quality(context) {
     button("Run blank", () => startRun(shown, { kind: "blank" })),
   );
   const how = hint(
-    "Use the reference material, or an empty vial for a blank. Checks hold for every product.",
+    `Use the reference material, or an empty ${vessel()} for a blank. Checks hold for every product.`,
   );
   return [
     heading("Quality control"),

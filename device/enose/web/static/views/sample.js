@@ -56,7 +56,7 @@ function renaming({ command, productId }, sample) {
     location.replace(address("sample", { id: textOf(to), product_id: productId }));
     return reply;
   }
-  const why = "All its runs and waiting vials take the new ID. Certificates disclose the change.";
+  const why = "All its runs, stored or waiting, take the new ID. Certificates disclose the change.";
   return reasoned("Correct the sample ID", why, "Correct ID", rename, field("Right ID", to));
 }
 

@@ -34,7 +34,7 @@ function collecting(context, shown) {
   /** Nothing of the vial before stays in the form. */
   function use(vial) {
     if (vial.product !== productName) {
-      throw new Refusal(`That vial is of ${vial.product}.`, "Switch to that product first.");
+      throw new Refusal(`That sample is of ${vial.product}.`, "Switch to that product first.");
     }
     clear();
     [taken, sample.value, grade.value] = [vial, vial.sample, vial.grade ?? grade.value];
@@ -44,7 +44,7 @@ function collecting(context, shown) {
   function typed() {
     if (!textOf(sample)) throw new Refusal("A timer needs a sample ID.", "Scan or type it.");
     if (textOf(score) || textOf(panel)) {
-      throw new Refusal("A timer keeps no score.", "Clear it, and enter it when you use the vial.");
+      throw new Refusal("A timer keeps no score.", "Clear it, and enter it when you measure.");
     }
     return { sample: textOf(sample), grade: textOf(grade) };
   }
