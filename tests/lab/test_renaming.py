@@ -1,5 +1,8 @@
 """A grade is the same grade under any name."""
 
+import threading
+from unittest import mock
+
 import msgspec
 import pytest
 from msgspec.structs import replace
@@ -9,7 +12,7 @@ from enose.core.results.card import Calibration, Card, Suspect
 from enose.core.results.renaming import renamed
 from enose.core.unit import commands as c
 from tests.journeys.field import warm
-from tests.lab.known import CARD, STARTER, cli, cli_json, say
+from tests.lab.known import CARD, STARTER, FixedGrader, cli, cli_json, say
 from tests.units import graded, measure, unit, unit_folder, until
 
 
@@ -77,3 +80,20 @@ def test_a_loaded_model_gives_the_new_name_but_not_in_the_middle_of_a_run(tmp_pa
         instrument.submit(c.Measure(product="slow"))
         with pytest.raises(EnoseError, match="under way"):
             instrument.submit(rename)
+
+
+def test_a_rename_waits_for_a_regrade_that_has_asked_the_model(instrument):
+    instrument.submit(c.SetLimits(("1",)))
+    run, rename = measure(instrument), c.EditProduct(rename_grades={"1": "fresh"})
+    renaming = threading.Thread(target=instrument.submit, args=[rename])
+
+    def grade(*_):
+        renaming.start()
+        renaming.join(0.3)
+        return FixedGrader.says
+
+    with mock.patch.object(FixedGrader, "grade", grade):
+        instrument.submit(c.Regrade((run.id,), reason="to be sure"))
+    renaming.join()
+    now = instrument.store.runs.get(run.id)
+    assert (now.verdict.grade, now.judgement.passed) == ("fresh", True)

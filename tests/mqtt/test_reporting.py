@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from enose.core.results.records import Judgement
 from enose.core.results.verdict import Verdict
-from enose.core.unit.commands import Simulate
+from enose.core.unit.commands import Regrade, SetLimits, Simulate
 from enose.core.unit.folder import StateFolder
 from enose.core.unit.status import Problem
 from enose.daemon.backup import write_backup
@@ -17,6 +17,14 @@ from enose.mqtt import identity
 from enose.store.outbox import DELIVERED
 from enose.store.store import Store
 from tests.journeys.field import BRIEF, launched, shows, stored_runs, warm
+from tests.lab.known import (
+    define_reference,
+    fail_reference,
+    fixed_verdicts,
+    quick_folder,
+    say,
+    started,
+)
 from tests.mqtt.brokers import Broker
 from tests.store.records import OK, run_record
 from tests.units import measure, unit, unit_folder, until
@@ -121,7 +129,29 @@ def test_a_failed_limit_or_check_is_an_alarm_and_a_regrade_is_not_the_latest(
         alarms = listener.await_count("/alarm", 2)
     assert [(m["run"], m["kind"]) for m in alarms] == [(failed, "measure"), (blank, "blank")]
     assert [m["regraded"] for m in listener.heard("/verdict")] == [False, False, True, False]
-    assert [m["run"] for m in listener.heard("/latest")] == [passed, failed]
+    assert [*dict.fromkeys(m["run"] for m in listener.heard("/latest"))] == [passed, failed]
+    assert listener.heard("/latest")[-1]["run"] == failed
+
+
+def test_a_retained_pass_does_not_outlive_a_regrade_or_a_failed_check(tmp_path, broker, listener):
+    def latest(key):
+        return listener.await_count("/latest", 1)[-1][key]
+
+    folder = quick_folder(tmp_path / "unit", extra=broker.table())
+    with fixed_verdicts(), started(folder) as instrument:
+        instrument.submit(SetLimits(pass_grades=("1",)))
+        define_reference(instrument)
+        run = measure(instrument)
+        assert latest("passed")
+        say("6")
+        instrument.submit(Regrade((run.id,), reason="a better model"))
+        until(lambda: latest("passed") is False)
+        fail_reference(instrument)
+        until(lambda: latest("reason_code") == "check_failed")
+        until(lambda: listener.heard("/health")[-1]["suspect_runs"] == [run.id])
+    assert [(m["run"], m["passed"]) for m in listener.heard("/latest")] == [
+        (run.id, passed) for passed in (True, False, None)
+    ]
 
 
 def test_health_follows_faults_and_is_retained(tmp_path, broker, listener):

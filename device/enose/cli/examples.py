@@ -43,7 +43,7 @@ def labelled_examples(
 
     with read_lab() as lab:
         store, product = lab.store, chosen_product(lab.store)
-        runs, order, notes = training_runs(lab.models.labelled(product), product)
+        runs, order, notes = training_runs(lab.models.standing.labelled(product), product)
         return LabelledExamples([*examples(store, runs)], store.climate_law(), order, notes)
 
 

@@ -32,7 +32,9 @@ class GradingQueue:
         self._tasks.put(lambda: then(self._lab.judge.verdict(run, kind, model_id)))
 
     def test_if_due(self) -> None:
-        """Ahead of the next run's verdict, which an untested model would leave held."""
+        """Ahead of the next run's verdict, which an untested model would leave held.
+
+        Only a test that is due is queued, as any queued work keeps a run from ending early."""
         if any(self._lab.models.tester.due()):
             self._tasks.put(self._lab.test_if_due)
 

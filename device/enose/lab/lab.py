@@ -1,8 +1,8 @@
 """The one path for every command that needs no rig, whether or not a daemon runs."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Sequence, Set
+from contextlib import nullcontext, suppress
 from functools import partial
 from math import ceil
 from typing import NamedTuple
@@ -45,6 +45,9 @@ from enose.store.database import StorageError
 from enose.store.store import Store
 from enose.wording.lists import counted, listed
 
+_IN_TURN = (c.Regrade, c.UseModel, c.PreviousModel, c.VerifyModel, c.CalibrateModel, c.EditProduct)
+"""A model's answers are stored a while after it gave them. No grade may be renamed meanwhile."""
+
 
 class InUse(NamedTuple):
     """What the next run needs to know, kept in memory."""
@@ -81,7 +84,7 @@ class Lab:
         """A failed check holds results even while the disk refuses to store it."""
         self._worklist = Worklist(store, self.products, "vial" if pumped else "jar")
         self.trainer = Trainer(store, self.models, self.publisher, self._carry_out)
-        self._refreshing, self._testing = threading.RLock(), threading.Lock()
+        self._refreshing, self._using_models = threading.RLock(), threading.RLock()
         self._shown: object = None
         self._to_repeat: tuple[int, ...] = ()
 
@@ -89,7 +92,8 @@ class Lab:
         return self.publisher.status()
 
     def do(self, command: c.Command) -> c.Reply:
-        reply = self._carry_out(command, self._prepare(command))
+        with self._using_models if isinstance(command, _IN_TURN) else nullcontext():
+            reply = self._carry_out(command, self._prepare(command))
         if self.store.models.outdated() and (told := self.test_if_due()):
             return replace(reply, message=" ".join([reply.message, *told]))
         return reply
@@ -209,12 +213,12 @@ class Lab:
         """Test each model that awaits a test and has the known runs for one. Gives any failure."""
         told, command = [], c.VerifyModel(operator=c.AUTOMATIC)
         # After an error the status goes on saying that the model awaits its test.
-        with self._testing, suppress(StorageError):
+        with self._using_models, suppress(StorageError):
             for model, sensors in self.models.tester.due():
                 with suppress(EnoseError):
-                    reply = self._carry_out(command, self.models.test(model, sensors))
-                    if self.store.models.tests(model.id, sensors)[-1].outcome == "failed":
-                        told.append(reply.message)
+                    test = self.models.tester.test(model, sensors)
+                    reply = self._carry_out(command, partial(self.models.report, test))
+                    told += [reply.message] * (test.outcome == "failed")
         return told
 
     def _first_step(self) -> str:
@@ -251,14 +255,14 @@ class Lab:
             self.usage.load()
             # A model's next step changes as burn-in ends, and a result's as a run is saved.
             revision, burn_in_d = store.revision(), ceil(self.usage.burn_in_left_h() / 24)
-            if (shown := (revision, burn_in_d, store.unsaved.marks())) != self._shown:
-                self._show_records(revision)
+            if (shown := (revision, burn_in_d, unsaved := store.unsaved.marks())) != self._shown:
+                self._show_records(revision, unsaved)
                 self._shown = shown
             vials = store.worklist.all()
             self.publisher.update(worklist=WorklistStatus(len(vials), next_vial(vials)))
             self.quality()
 
-    def _show_records(self, revision: int) -> None:
+    def _show_records(self, revision: int, unsaved: Set[str]) -> None:
         store, publisher = self.store, self.publisher
         product, reference = store.products.named(None), store.checks.reference()
         model, problems = self.models.status_of(product)
@@ -280,7 +284,7 @@ class Lab:
             learning=self.learning.progress(),
             event=open_event(store),
             records=revision,
-            unsaved=(*store.unsaved.marks(),),
+            unsaved=(*unsaved,),
         )
         if (last := publisher.status().last) and last.id and last.saved:
             for run in store.runs.these([last.id]):  # it may have been regraded, moved or excluded

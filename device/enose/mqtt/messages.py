@@ -49,6 +49,7 @@ def health_message(status: Status, unit_id: str) -> dict[str, object]:
         "ok": all(problem.severity != "fault" for problem in status.problems),
         "problems": status.problems,
         "quality": status.quality.state,
+        "suspect_runs": status.quality.suspect_runs,
         "model_id": status.model and status.model.id,
         "model_hash": status.model and status.model.hash,
         "product": status.product and status.product.name,

@@ -63,6 +63,8 @@ class _Reporter:
         self._refused: set[str] = set()
         self._health: object = None
         self._health_due = 0.0
+        self._latest: object = None
+        self._records: int | None = None
         self._retry_s: float = FIRST_RETRY_S
 
     def run(self) -> None:
@@ -90,6 +92,7 @@ class _Reporter:
                 self._instrument.report("mqtt", None)
                 self._tell_health(link)
                 if not busy:
+                    self._follow_latest(link)
                     link.turn()
                 if time.monotonic() > connected + self._retry_s:
                     self._retry_s = FIRST_RETRY_S
@@ -110,7 +113,7 @@ class _Reporter:
             self._optional("remote_commands", lambda: link.subscribe(f"{base}/command"))
         if settings.home_assistant:
             self._optional("home_assistant", announce)
-        self._health = None
+        self._health = self._records = None
         self._tell_health(link)
         link.publish(f"{base}/availability", "online", retain=True)
 
@@ -145,16 +148,32 @@ class _Reporter:
 
     def _post(self, link: "Link", item: OutboxMessage) -> None:
         """An alarm goes last and is noted at once, so that an outage does not repeat it."""
-        config = self._instrument.config
-        message = verdict_message(self._instrument.store, item, self._id, config.unit.name)
+        message = self._message(item)
         link.publish(f"{self._base}/verdict", encode(message))
         if item.run.kind == "measure" and not item.regraded:
-            link.publish(f"{self._base}/latest", encode(message), retain=True)
-        if alarm := alarm_keys(item, message["passed"], config.schedule):
+            self._tell_latest(link, message)
+        if alarm := alarm_keys(item, message["passed"], self._instrument.config.schedule):
             link.publish(f"{self._base}/alarm", encode(message | alarm))
         self._outbox.delivered(item)
         if alarm:
             self._outbox.save()
+
+    def _message(self, item: OutboxMessage) -> dict[str, object]:
+        instrument = self._instrument
+        return verdict_message(instrument.store, item, self._id, instrument.config.unit.name)
+
+    def _follow_latest(self, link: "Link") -> None:
+        """A retained PASS must not outlive a regrade or a doubt."""
+        if (records := self._instrument.status().records) != self._records:
+            with suppress(StorageError):
+                if item := self._outbox.latest():
+                    self._tell_latest(link, self._message(item))
+                self._records = records
+
+    def _tell_latest(self, link: "Link", message: dict[str, object]) -> None:
+        if message != self._latest:
+            link.publish(f"{self._base}/latest", encode(message), retain=True)
+            self._latest = message
 
     def _tell_health(self, link: "Link") -> None:
         status = self._instrument.status()

@@ -49,6 +49,13 @@ class Outbox:
             return []
         return [self._message(*verdict) for verdict in runs.judged_after(delivered, limit)]
 
+    def latest(self) -> OutboxMessage | None:
+        """The newest measurement as it stands now, once its verdict has been delivered."""
+        sequence = self._store.runs.latest_measurement()
+        if not 0 < sequence <= self.open():
+            return None
+        return self._message(*self._store.runs.judged_after(sequence - 1, 1)[0])
+
     def _message(self, sequence: int, run: StoredRun) -> OutboxMessage:
         regraded = sequence != self._store.runs.first_verdict_id(run.id)
         event = None if regraded else self._store.events.raised_or_ended_by(run.id)

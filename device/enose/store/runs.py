@@ -179,6 +179,13 @@ class Runs:
             rows = db.execute(query, [verdict_id, limit]).fetchall()
             return [*zip((row["verdict_id"] for row in rows), self._runs(db, rows), strict=True)]
 
+    def latest_measurement(self) -> int:
+        """The number of the verdict that the newest judged measurement has now, or 0."""
+        return self._number(
+            """SELECT max(id) FROM verdicts WHERE run_id = (SELECT id FROM runs
+                WHERE +kind = 'measure' AND NOT awaits_verdict ORDER BY id DESC LIMIT 1)"""
+        )
+
     def first_verdict_id(self, run_id: int) -> int:
         return self._number("SELECT min(id) FROM verdicts WHERE run_id = ?", run_id)
 

@@ -37,7 +37,9 @@ def products(instrument: Instrument) -> Blueprint:
     def coverage_at(product_id: int, _revision: int) -> dict[str, object]:
         product = store.products.get(product_id)
         unlabelled = awaiting_labels(store.runs.of_kind("teach", 0), product)
-        return asdict(coverage(lab.models.labelled(product), product)) | {"unlabelled": unlabelled}
+        return asdict(coverage(lab.models.standing.labelled(product), product)) | {
+            "unlabelled": unlabelled
+        }
 
     @routes.get("/teaching")
     def teaching() -> Response:

@@ -111,7 +111,7 @@ class AirLearning:
         return next(iter(self._store.setting(SETTING, list[_Plan]) or ()), None)
 
     def _taught(self, plan: _Plan) -> list[int]:
-        labelled = self._models.labelled(self._store.products.get(plan.product_id))
+        labelled = self._models.standing.labelled(self._store.products.get(plan.product_id))
         return [run.id for run in teachable(labelled) if run.id > plan.after_run]
 
     def _runs_in(self, days: float) -> int:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from enose.core.results.card import Card
+from enose.core.results.product import Product
 from enose.core.results.records import ModelTest, StoredModel, StoredRun
 from enose.core.results.standing import Standing, StandingCode
 from enose.core.spelling import known_grade
@@ -85,7 +87,7 @@ class Standings:
             method = store.runs.setup(run_id).method or method
         if unsuited := why_unsuited(card, self._config, self._channels, method):
             return _bad("unsuited", unsuited.cause, unsuited.remedy)
-        sensors = sensor_history(store)(run_id)
+        sensors = (sensors_at := sensor_history(store))(run_id)
         tests = store.models.tests(model.id, sensors)
         test = deciding(tests)
         later = [t for t in tests if t.outcome == "passed" and t.other_day and not t.outdated]
@@ -96,7 +98,7 @@ class Standings:
             return Standing("sound", judged.level, judged.text, judged.next_step, True)
 
         def to_test(or_else: str) -> str:
-            if sensors != sensor_history(store)(LAST_ID):
+            if sensors != sensors_at(LAST_ID):
                 return "The sensors have changed since. Measure the sample again."
             needed = still_needed(card, self.evidence(model, sensors).untried())
             step = f"{needed} The unit then tests it." if needed else "Verify it."
@@ -125,6 +127,16 @@ class Standings:
         fresh = [t for t in tests if t.runs and t.runs[0] not in (model.learnt or ())]
         since = f" On known samples since: {fresh[-1].detail}" if fresh else ""
         return Standing("sound", judged.level, judged.text + since, judged.next_step, True, test.id)
+
+    def require_suited(self, card: Card, product: Product) -> None:
+        method = self._products.method(product)
+        if unsuited := why_unsuited(card, self._config, self._channels, method):
+            raise unsuited
+
+    def labelled(self, product: Product) -> list[StoredRun]:
+        """With those marked that are not of the product's present setup."""
+        method = self._products.method(product)
+        return labelled_runs(self._store, product.id, method, self._channels)
 
     def evidence(self, model: StoredModel, sensors: int) -> Evidence:
         store, card, learnt = self._store, model.card, set(model.learnt or ())

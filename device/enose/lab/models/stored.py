@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from enose.core.errors import EnoseError, Question
 from enose.core.results.card import Card, Stage
 from enose.core.results.product import Product
-from enose.core.results.records import AuditEntry, StoredModel, StoredRun
+from enose.core.results.records import AuditEntry, ModelTest, StoredModel
 from enose.core.results.renaming import renamed
 from enose.core.spelling import known_grade, tidy
 from enose.core.unit.commands import (
@@ -23,11 +24,9 @@ from enose.core.unit.status import ModelStatus, Problem
 from enose.lab.changes import Done, Step, done
 from enose.lab.models.runner import ModelRunner
 from enose.lab.models.standing import Standings
-from enose.lab.models.suitability import why_unsuited
 from enose.lab.models.testing import Tester, vouch
 from enose.lab.products.editing import Products
 from enose.lab.products.limits import limits_problem
-from enose.lab.teaching.setups import labelled_runs
 from enose.sim.starters import starter_model
 from enose.store.store import Store
 from enose.wording.lists import listed
@@ -43,15 +42,9 @@ class Models:
         grader: ModelRunner,
         first_step: Callable[[], str],
     ) -> None:
-        self._config, self._channels, self._products = config, channels, products
-        self._store, self.grader = store, grader
+        self._config, self._store, self.grader = config, store, grader
         self.standing = Standings(config, channels, store, products, first_step)
         self.tester = Tester(store, self.standing, grader)
-
-    def labelled(self, product: Product) -> list[StoredRun]:
-        """With those marked that are not of the product's present setup."""
-        method = self._products.method(product)
-        return labelled_runs(self._store, product.id, method, self._channels)
 
     def require_active(self, product_name: str | int | None) -> tuple[Product, StoredModel]:
         product = self._store.products.named(product_name)
@@ -83,17 +76,13 @@ class Models:
 
     def verify(self, command: VerifyModel) -> Step:
         _, model = self.require_active(command.product)
-        return self.test(model, self.tester.present_sensors())
+        return partial(self.report, self.tester.test(model, self.tester.present_sensors()))
 
-    def test(self, model: StoredModel, sensors: int) -> Step:
-        test = self.tester.test(model, sensors)
-
-        def step() -> Done:
-            entry, standing = self.tester.record(test), self.standing.of(model)
-            then = "" if standing.level == "ready" else f" {standing.next_step}"
-            return Done(Reply(entry.text + then), [entry])
-
-        return step
+    def report(self, test: ModelTest) -> Done:
+        entry = self.tester.record(test)
+        standing = self.standing.of(self._store.models.get(test.model_id))
+        then = "" if standing.level == "ready" else f" {standing.next_step}"
+        return Done(Reply(entry.text + then), [entry])
 
     def add(self, command: AddModel) -> Step:
         card = self.grader.inspect(command.data, command.trusted)
@@ -121,7 +110,7 @@ class Models:
         origin: str,
         **more: object,
     ) -> StoredModel:
-        self._require_suited(card, product)
+        self.standing.require_suited(card, product)
         name = tidy(name or "") or tidy(card.name)
         return self._store.models.add(product.id, name, card, data, origin=origin, **more)
 
@@ -154,7 +143,7 @@ class Models:
             raise EnoseError(
                 f"Model {model.id} grades {owner}, not {product.name}.", f"Switch to {owner} first."
             )
-        self._require_suited(model.card, product)
+        self.standing.require_suited(model.card, product)
         if isinstance(command, UseModel) and not command.anyway and (why := self._foreign(model)):
             raise Question(
                 f"Model {model.id} may not be a model of {product.name}. {why}",
@@ -205,8 +194,3 @@ class Models:
     def _is_own_starter(self, data: bytes) -> bool:
         config = self._config
         return config.simulated and data == starter_model(config.simulator.profile)
-
-    def _require_suited(self, card: Card, product: Product) -> None:
-        method = self._products.method(product)
-        if unsuited := why_unsuited(card, self._config, self._channels, method):
-            raise unsuited

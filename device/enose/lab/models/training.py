@@ -40,14 +40,14 @@ class Trainer:
         last = self._publisher.status().training
         if not last or (last.state, last.product_id) != ("failed", product.id):
             return None
-        usable = teachable(self._models.labelled(product))
+        usable = teachable(self._models.standing.labelled(product))
         return last.message if _labels(usable) == self._failed_on else None
 
     def start(self, command: Train) -> Done:
         if self._busy.locked():
             raise EnoseError("Training is under way.", "Wait for it to end.")
         product = self._store.products.named(command.product)
-        taught = training_runs(self._models.labelled(product), product)
+        taught = training_runs(self._models.standing.labelled(product), product)
         work = partial(self._train, command, product, taught)
 
         def begin() -> None:
