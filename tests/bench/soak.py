@@ -17,6 +17,7 @@ from pathlib import Path
 import msgspec
 
 from enose.cli.client import Client
+from enose.store.database import IDLE_CONNECTIONS
 from enose.store.outbox import DELIVERED
 from enose.store.store import Store
 from tests.journeys.field import launch, launched, resources, status_of, with_starter
@@ -119,7 +120,7 @@ def cycles(root, broker):
     print(f"  all delivered by MQTT; verdicts: {dict(statuses)}")
     for first, last in zip(rows[0], rows[-1], strict=True):
         assert last[0] - first[0] < GROWTH_LIMIT_MIB, "memory grew"
-        assert last[1] <= first[1] + 2, "handles grew by more than a pooled connection"
+        assert last[1] <= first[1] + 2 * IDLE_CONNECTIONS, "handles grew by more than the pool"
         assert last[2] <= first[2], "threads grew"
 
 

@@ -160,13 +160,15 @@ def launched(folder, **how):
 
 
 def resources(pid):
-    """Resident MiB, open files and threads."""
+    """The MiB that it has allocated, open files and threads.
+
+    Pages of program files do not count: the kernel drops them and reads them back as it likes."""
     time.sleep(0.05)  # for a connection that was just closed
     fields = dict(
         line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().split("\n")[:-1]
     )
-    rss_mib = int(fields["VmRSS"].split()[0]) / 1024
-    return rss_mib, len(os.listdir(f"/proc/{pid}/fd")), int(fields["Threads"])
+    own_mib = sum(int(fields[key].split()[0]) for key in ("RssAnon", "VmSwap")) / 1024
+    return own_mib, len(os.listdir(f"/proc/{pid}/fd")), int(fields["Threads"])
 
 
 if __name__ == "__main__":

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +10,7 @@ from enose.core.errors import EnoseError
 from enose.core.spelling import label_of
 from enose.lab.records.samples import find_samples
 from enose.lab.records.searching import RunFilter, newest_runs
+from enose.store.database import IDLE_CONNECTIONS
 from enose.store.samples import SampleFilter
 from enose.store.store import Store
 from tests.store.records import OK, RECORDING, run_record
@@ -87,3 +91,12 @@ def test_a_missing_run_or_model_is_a_plain_error(store, number):
     for get in (store.runs.get, store.models.get):
         with pytest.raises(EnoseError, match="There is no"):
             get(number)
+
+
+def test_connections_that_a_busy_moment_opened_are_closed_again(store):
+    with ExitStack() as stack:
+        lent = [stack.enter_context(store.database.reading()) for _ in range(IDLE_CONNECTIONS + 2)]
+    for connection in lent[:2]:
+        with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+            connection.execute("SELECT 1")
+    assert lent[-1].execute("SELECT 1").fetchone()

@@ -1,5 +1,6 @@
 """Wiring: one unit, from its folder to its threads, until a signal ends it."""
 
+import ctypes
 import logging
 import signal
 import sys
@@ -27,6 +28,8 @@ from enose.store.store import Store
 from enose.web.server import serving
 
 STALL_LIMIT_S = 30
+M_ARENA_MAX = -8
+"""From glibc's malloc.h."""
 log = logging.getLogger("enose")
 
 
@@ -93,6 +96,9 @@ def _examine(store: Store, config: Config) -> None:
 
 
 def serve(folder: StateFolder, clock: Clock | None = None) -> None:
+    # With a heap for each thread, each creeps up to its own peak for weeks: see mallopt(3).
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_ARENA_MAX, 1)
     with running(folder, read_config(folder.config), clock) as unit:
         supervise(unit)
 

@@ -17,6 +17,8 @@ from enose.durable import owning
 from enose.store.schema import FUNCTIONS, MIGRATIONS
 
 FULL_BYTES = 2**16
+IDLE_CONNECTIONS = 3
+"""Each holds nearly 1 MiB, and another opens in about a millisecond."""
 
 
 class StorageError(EnoseError):
@@ -203,9 +205,15 @@ class Database:
             self.close()
             raise
         except BaseException:
-            self._idle.append(connection)
+            self._keep(connection)
             raise
-        self._idle.append(connection)
+        self._keep(connection)
+
+    def _keep(self, connection: sqlite3.Connection) -> None:
+        if len(self._idle) < IDLE_CONNECTIONS:
+            self._idle.append(connection)
+        else:
+            connection.close()
 
     def _frozen(self) -> sqlite3.Connection | None:
         """Even to read, SQLite must create files beside the database: see sqlite.org/wal.html.
