@@ -1,7 +1,7 @@
 """Rebuild the benchmark's sheets and folds: `python -m tests.bench.recordings DOWNLOADS OUT`.
 
-docs/accuracy.md names each download and the folder of DOWNLOADS that it goes in. A set whose
-folder is missing is passed over. Point ENOSE_DATA at OUT.
+README.md beside this file says what goes in each folder of DOWNLOADS. A set whose folder is
+missing is passed over. Point ENOSE_DATA at OUT.
 """
 
 import argparse
@@ -25,12 +25,16 @@ COFFEE_CHANNELS = "SP12A,SP31,TGS813,TGS842,SPAQ3,TGS823,ST31,TGS800"
 HOPS_CHANNELS = ("TGS826", "TGS2611", "TGS2603", "TGS813", "TGS822", "TGS2602", "TGS823")
 HOPS_BASELINE, HOPS_SAMPLE = 3, 18
 DRINKS_DAYS = ("2016-07-28", "2016-08-06")
+PLACES = ("kitchen", "office", "outdoors")
 PLACES_CHANNELS = ("co2", "voc1", "voc2", "no2", "eth", "co")
 DRIFT_GASES = ("ethanol", "ethylene", "ammonia", "acetaldehyde", "acetone", "toluene")
 DRIFT_FEATURES = ("dR", "ratio", "rise1", "rise2", "rise3", "fall1", "fall2", "fall3")
 
 
 def write(path, header, rows):
+    if not rows:
+        print(f"Passed over {path.parent.name}: its folder does not hold the expected files.")
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([header, *rows])
@@ -152,7 +156,7 @@ def drinks(source, out):
 def places(source, out):
     """A folder for each place, of files that are named GRADE.TIME.csv."""
     rows = []
-    for folder in sorted(path for path in source.iterdir() if path.is_dir()):
+    for folder in (source / place for place in PLACES):
         for number, path in enumerate(sorted(folder.glob("*.csv"))):
             table = np.genfromtxt(path, delimiter=",", names=True)
             values = np.column_stack([table[name] for name in PLACES_CHANNELS])
@@ -171,7 +175,9 @@ def rebuild(downloads, out):
             build(source, out / build.__name__)
         else:
             print(f"Passed over {build.__name__}: there is no folder {source}.")
-    # The open-air sets are imported by the benchmark itself.
+    for name in "smellnet", "beef":  # the benchmarks import these themselves
+        if not (downloads / name).is_dir():
+            print(f"Passed over {name}: there is no folder {downloads / name}.")
     (out / "as-published").symlink_to(downloads.resolve())
 
 

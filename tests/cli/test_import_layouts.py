@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from enose.cli.main import enose
 from enose.formats.foreign import bosch as bosch_reader
+from enose.formats.foreign.loglayout import read_layout
 from tests.cli.test_import_experiments import bosch
 from tests.formats.logs import NAMES, VALUES, imported, printed
 from tests.formats.samples import saved, workbook
@@ -48,6 +49,14 @@ def test_a_preview_shows_roles_proposes_the_gas_and_marks_an_idle_channel(tmp_pa
     assert sorted(file.name for file in out.iterdir()) == ["layout.toml", "preview.png"]
     [example], _ = importing([path], f"--layout {out / 'layout.toml'}")
     assert phases(example) == "b" * 8 + "s" * 16
+
+
+def test_the_layout_beside_a_sheet_is_its_own_and_no_previews_guess(tmp_path):
+    path, out = saved(tmp_path, "a.csv", printed("{a},{b},{c}", HEADER)), tmp_path / "out"
+    for options in "--gas 8: --preview", "--gas 9:", "--gas 7: --preview":
+        command(f"import {path} --out {out} --rate 1 {options}")
+    starts = {file.stem: read_layout(file).gas.start_s for file in out.glob("*.toml")}
+    assert starts == {"layout": 9, "layout-2": 8, "layout-3": 7}
 
 
 def test_a_saved_layout_is_obeyed_as_corrected_and_finds_its_columns_by_name(tmp_path, importing):

@@ -53,7 +53,8 @@ def previewed(
     picture.parent.mkdir(parents=True, exist_ok=True)
     draw(runs, idle, "Seconds" if first.timed else "Readings", picture)
     found = summary.usual_layout()
-    saved = out and str(save_layout(found if first.timed else replace(found, gas=layout.gas), out))
+    found = found if first.timed else replace(found, gas=layout.gas)
+    saved = out and str(save_layout(found, out, proposal=True))
     notes = [*summary.lines(), *advice]
     document = {"readings": first.shown, "notes": notes, "gas": gas, "idle_channels": idle}
     ends = [f"Layout: {saved}"] * bool(saved) + [f"Drew {picture}. No runs were written."]

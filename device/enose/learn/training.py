@@ -111,7 +111,10 @@ def train(
     matching = matching_of(record, risk, odd, design.lots, no_baseline=full.no_baseline)
     leakages = [_leakage(examples, full, labels, task, len(grades)) for task in priors]
     if not all(example.sample for example in examples):
-        training_set.notes.append("Runs that name no sample count as one sample for each label.")
+        training_set.notes.append(
+            "Runs that name no sample count as one sample for each label. "
+            "If they are of several, name each in the column sample."
+        )
     if days.max() >= 0 and (undated := int((days < 0).sum())):
         missing = f"The day is missing for {counted(undated, 'run')}"
         notes = [*notes, f"{missing}. Such runs take no part in a test on another day."]

@@ -1,7 +1,7 @@
 """The layout of a log: that of its lines, and its time, phases, runs and labels."""
 
 import tomllib
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -104,11 +104,18 @@ def read_layout(path: Path) -> LogLayout:
     return layout
 
 
-def save_layout(layout: LogLayout, folder: Path) -> Path:
-    """As `layout.toml`. Another layout of that name stays, and this one gets a number."""
+def save_layout(layout: LogLayout, folder: Path, *, proposal: bool = False) -> Path:
+    """As `layout.toml`, which is always that of the sheet beside it.
+
+    None is overwritten: if the name is taken, a `proposal` gets a number, or else the old file.
+    """
     title = "# How `enose import` reads these logs. Correct it, and give it as --layout FILE."
     data = "\n".join([title, *toml_lines(layout), ""]).encode(errors="replace")
-    paths = (folder / f"layout{f'-{number}' * (number > 1)}.toml" for number in count(1))
+    main = folder / "layout.toml"
+    paths = chain([main], (folder / f"layout-{number}.toml" for number in count(2)))
     path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
+    if path != main and not proposal:
+        main.replace(next(p for p in chain([path], paths) if not p.exists()))
+        path = main
     path.write_bytes(data)
     return path

@@ -99,7 +99,10 @@ class ImportSummary:
         if samples := sorted({example.sample for example in self.examples if example.sample}):
             yield f"Samples ({len(samples)}): {_some(samples, 3)}"
         else:
-            yield "Samples: none. Give repeat runs one `sample` in the sheet, or use --sample."
+            yield (
+                "Samples: none, so each label counts as one sample and no model can be proven. "
+                "Give --sample, such as --sample name if each file is a sample of its own."
+            )
 
     def usual_layout(self) -> LogLayout:
         return max(self.layouts[:: 1 + len(self.layouts) // 20], key=self.layouts.count)
