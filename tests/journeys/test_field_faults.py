@@ -11,8 +11,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from enose.core.unit.commands import AddModel, Measure, UseModel
-from enose.daemon import main
-from enose.daemon.worker import WorkerGrader
+from enose.daemon import worker
 from enose.instrument import writer
 from enose.lab import host
 from enose.sim.starters import starter_model
@@ -51,7 +50,7 @@ def test_the_check_for_missed_readings_notices_a_control_thread_that_is_held_up(
 def test_a_worker_that_dies_hangs_or_cannot_start_costs_no_reading_and_no_run(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(main, "WorkerGrader", lambda *a: WorkerGrader(*a, grade_limit_s=1.5))
+    monkeypatch.setattr(worker, "GRADE_LIMIT_S", 1.5)
     with timed_unit(unit_folder(tmp_path, keep_flow_s=0)) as up:
         instrument, grader = up.instrument, up.instrument.lab.models.grader
         instrument.submit(UseModel(instrument.submit(AddModel(starter_model("fishmeal"))).id))

@@ -7,21 +7,24 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from enose.core.errors import EnoseError
-from enose.core.results.card import Card
-from enose.core.results.explanation import Explanation
 from enose.core.results.verdict import Verdict
 from enose.core.signal.run import Run
 from enose.core.unit.config import Config
 from enose.core.unit.folder import StateFolder
 from enose.core.unit.status import Problem
+from enose.lab.models.runner import LONG_CALLS, ModelRunner
 
 Answers = queue.SimpleQueue[tuple[str, Any]]
+IDLE_S = 300
+GRADE_LIMIT_S, LOAD_LIMIT_S, TRAINING_STEP_LIMIT_S = 15, 180, 1200
+"""The limits are wide, to allow for the slow cores of a Pi Zero 2 W."""
 DIED = "died, perhaps for lack of memory"
 FRUGAL_MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**20)}
 """Or glibc keeps what each training has freed: see mallopt(3)."""
@@ -118,23 +121,12 @@ class _Process:
 
 
 class WorkerGrader:
-    """The limits are wide, to allow for the slow cores of a Pi Zero 2 W."""
+    """A `ModelRunner` that passes each call to the worker, and waits for it only so long."""
 
-    def __init__(
-        self,
-        folder: StateFolder,
-        config: Config,
-        *,
-        idle_s: float = 300,
-        grade_limit_s: float = 15,
-        load_limit_s: float = 180,
-        training_step_limit_s: float = 1200,
-    ) -> None:
+    def __init__(self, folder: StateFolder, config: Config) -> None:
         self._folder = folder
         # It must outlast the wait between a press and the end of that run's sample phase.
-        self._idle_s = idle_s * max(1, config.method.sample_s / 200)
-        self._grade_limit_s, self._load_limit_s = grade_limit_s, load_limit_s
-        self._training_step_limit_s = training_step_limit_s
+        self._idle_s = IDLE_S * max(1, config.method.sample_s / 200)
         self._lock = threading.Lock()
         self._closed = self._lost_lately = False
         self.worker: _Process | None = None
@@ -154,55 +146,21 @@ class WorkerGrader:
         with suppress(WorkerLost):
             self._worker().ask("load", model_id)
 
-    def load(self, model_id: int) -> None:
-        self._call(self._load_limit_s, "load", model_id)
-
-    def inspect(self, data: bytes, trusted: bool) -> Card:
-        return cast(Card, self._call(self._load_limit_s, "inspect", data, trusted))
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        """Every other call of `ModelRunner` goes to the worker as it is."""
+        if not hasattr(ModelRunner, method):
+            raise AttributeError(method)
+        return partial(self._call, method)
 
     def grade(self, model_id: int, run: Run) -> Verdict:
         try:
-            verdict = self._grade(model_id, run)
+            verdict: Verdict = self._call("grade", model_id, run)
         except WorkerLost:
-            verdict = self._grade(model_id, run)
+            verdict = self._call("grade", model_id, run)
         if not self._lost_lately:  # so the warning stands beside one result
             self.report("worker", None)
         self._lost_lately = False
         return verdict
-
-    def _grade(self, model_id: int, run: Run) -> Verdict:
-        return cast(Verdict, self._call(self._limit_s(model_id), "grade", model_id, run))
-
-    def needs_more(self, model_id: int, run: Run) -> bool:
-        return bool(self._call(self._limit_s(model_id), "needs_more", model_id, run))
-
-    def _limit_s(self, model_id: int) -> float:
-        return self._grade_limit_s if self._worker().loaded == model_id else self._load_limit_s
-
-    def explain(self, model_id: int, run: Run) -> Explanation:
-        return cast(Explanation, self._call(self._load_limit_s, "explain", model_id, run))
-
-    def grade_stored(self, model: int | bytes, run_ids: Sequence[int]) -> list[Verdict]:
-        return cast(list[Verdict], self._call(self._load_limit_s, "grade_stored", model, run_ids))
-
-    def learnt(self, model_id: int, run_ids: Sequence[int]) -> list[int]:
-        return cast(list[int], self._call(self._load_limit_s, "learnt", model_id, run_ids))
-
-    def train(
-        self,
-        name: str,
-        run_ids: Sequence[int],
-        order: Sequence[str] | None,
-        notes: Sequence[str],
-        progress: Callable[[float, str], None],
-    ) -> tuple[Card, bytes]:
-        limit_s = self._training_step_limit_s
-        trained = self._call(limit_s, "train", name, run_ids, order, notes, progress=progress)
-        return cast(tuple[Card, bytes], trained)
-
-    def calibrate(self, model_id: int, run_ids: Sequence[int]) -> tuple[Card, bytes]:
-        limit_s = self._training_step_limit_s
-        return cast(tuple[Card, bytes], self._call(limit_s, "calibrate", model_id, run_ids))
 
     def _worker(self) -> _Process:
         with self._lock:
@@ -223,12 +181,14 @@ class WorkerGrader:
 
     def _call(
         self,
-        limit_s: float,
         method: str,
         *arguments: object,
         progress: Callable[[float, str], None] = lambda *_: None,
     ) -> Any:
         worker = self._worker()
+        limit_s = TRAINING_STEP_LIMIT_S if method in LONG_CALLS else LOAD_LIMIT_S
+        if method in ("grade", "needs_more") and worker.loaded == arguments[0]:
+            limit_s = GRADE_LIMIT_S
         answers = worker.ask(method, *arguments)
         try:
             while (answer := answers.get(timeout=limit_s))[0] == "progress":

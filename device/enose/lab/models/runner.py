@@ -8,6 +8,8 @@ from enose.core.results.explanation import Explanation
 from enose.core.results.verdict import Verdict
 from enose.core.signal.run import Run
 
+LONG_CALLS = ("train", "calibrate")
+
 
 class ModelRunner(Protocol):
     """Where models run. Any thread may call; every failure is an `EnoseError`."""
@@ -38,6 +40,7 @@ class ModelRunner(Protocol):
         run_ids: Sequence[int],
         order: Sequence[str] | None,
         notes: Sequence[str],
+        *,
         progress: Callable[[float, str], None],
     ) -> tuple[Card, bytes]: ...
 

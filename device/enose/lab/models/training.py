@@ -67,7 +67,7 @@ class Trainer:
         run_ids, name = [run.id for run in taught.runs], command.name or product.name
         try:
             card, data = self._models.grader.train(
-                name, run_ids, taught.order, taught.notes, progress
+                name, run_ids, taught.order, taught.notes, progress=progress
             )
             keep = partial(self._keep, product, card, data, taught.runs)
             model_id = self._carry_out(command, keep).id or 0
