@@ -8,6 +8,8 @@ from .system import InstallError
 BEGIN = "# enose begin: the installer rewrites this block"
 END = "# enose end"
 OUTPUTS = ("pump", "air_valve", "sample_valve", "reference_valve", "buzzer")
+ADC_BUSES = {"ads1115": ("I2C", 1), "mcp3008": ("SPI", 0), "mcp3208": ("SPI", 0)}
+"""Each chip's default. The installer runs before enose can be imported, so it cannot ask."""
 
 Document = dict[str, Any]
 """A decoded enose.toml, not yet checked. Only its integers may reach config.txt."""
@@ -40,10 +42,9 @@ def used_buses(config: Document) -> set[tuple[str, int]]:
     if config.get("bme688") is not None:
         buses.add(("I2C", config["bme688"].get("bus", 1)))
     for adc in config.get("adcs", []):
-        if adc["chip"] == "ads1115":
-            buses.add(("I2C", adc.get("bus", 1)))
-        elif adc["chip"] in ("mcp3008", "mcp3208"):
-            buses.add(("SPI", adc.get("bus", 0)))
+        if adc["chip"] in ADC_BUSES:
+            kind, default = ADC_BUSES[adc["chip"]]
+            buses.add((kind, adc.get("bus", default)))
     display = config.get("display", {})
     if display.get("model", "none") != "none":
         buses.add(("I2C", display.get("bus", 1)))

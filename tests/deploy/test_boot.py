@@ -1,12 +1,14 @@
 import tomllib
+from typing import get_args
 
 import msgspec
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from deploy.installer.boot import BEGIN, END, OUTPUTS, boot_lines, with_block
+from deploy.installer.boot import BEGIN, END, OUTPUTS, boot_lines, used_buses, with_block
 from deploy.installer.system import InstallError
+from enose.core.unit.adcs import Adc
 from enose.core.unit.config import Pins
 from enose.core.unit.configcheck import parse_config
 from enose.formats.configfile import profile_text
@@ -74,6 +76,13 @@ def test_keys_left_out_mean_to_the_installer_what_they_mean_to_enose(sparse):
     config["channels"] = config["channels"][:1]
     config["pins"]["pump"] = {"pin": 17}
     assert boot_lines(config) == boot_lines(msgspec.to_builtins(parse_config(config)))
+
+
+@pytest.mark.parametrize("chip", get_args(Adc))
+def test_the_installer_knows_the_bus_of_every_adc(chip):
+    required = {field.name: 1 for field in msgspec.structs.fields(chip) if field.required}
+    place, table = chip(**required).place, {"chip": chip.__struct_config__.tag}
+    assert used_buses({"adcs": [table]}) == ({(place.kind.upper(), place.bus)} if place else set())
 
 
 def test_the_block_escapes_the_filter_and_the_overlay_above_it():

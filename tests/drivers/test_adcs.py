@@ -6,7 +6,7 @@ import pytest
 
 from enose.core.errors import RigError
 from enose.core.signal.circuit import to_ohms
-from enose.drivers import ads1115, tlc1543
+from enose.core.unit.chips import ads1115, tlc1543
 from enose.formats.configfile import profile_text
 from enose.instrument.readings import channel_readings
 from tests.emulators.units import CHIPS

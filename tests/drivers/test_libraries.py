@@ -29,7 +29,7 @@ def source_of(name):
 def test_the_real_spidev_accepts_our_arguments():
     spidev = importlib.import_module(source_of("spidev").name)
     with pytest.raises(RigError, match=r"/dev/spidev30\.2 does not exist"):
-        spi_link("ADC", 30, 2, 100_000).opened().__enter__()
+        spi_link("ADC", 30, 2, lambda _: None).opened().__enter__()
     # Never opened: it takes each argument, and only then finds that it has no device.
     spi = spidev.SpiDev()
     for call in (

@@ -5,8 +5,9 @@ import tomllib
 import bme680
 
 from enose.acquire.clocks import VirtualClock
+from enose.core.unit.chips import ads1115, tlc1543
 from enose.core.unit.configcheck import parse_config
-from enose.drivers import ads1115, bme68x, bme68x_chip, hd44780, sampling, tlc1543
+from enose.drivers import bme68x, bme68x_chip, hd44780, sampling
 from tests.emulators.pi import Pi
 from tests.emulators.timing import CountedTime, LockstepTime
 

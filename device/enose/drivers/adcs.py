@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Protocol
+from functools import partial
 
 import numpy as np
 
@@ -11,36 +11,31 @@ from enose.core.errors import RigError
 from enose.core.signal.circuit import circuits_of
 from enose.core.signal.run import Floats
 from enose.core.signal.scale import scales_of
-from enose.core.unit import adcs as tables
-from enose.core.unit.chips.ads1115 import Ads1115
-from enose.core.unit.chips.mcp3x08 import Mcp3x08
-from enose.core.unit.chips.tlc1543 import Tlc1543
+from enose.core.unit.chips.chip import Chip
 from enose.core.unit.config import ClimateTable, Config
+from enose.core.unit.gpio import Gpio
 from enose.drivers import sampling
-from enose.drivers.ads1115 import Ads1115Adc
+from enose.drivers.buses import i2c_link, spi_link
 from enose.drivers.dht import ClimateWatch, KernelDht
 from enose.drivers.dht_adafruit import AdafruitDht
-from enose.drivers.mcp3x08 import Mcp3x08Adc
-from enose.drivers.pins import Gpio
-from enose.drivers.tlc1543 import Tlc1543Adc
+
+Scan = Callable[[Sequence[int]], list[int]]
 
 
-class Adc(Protocol):
-    def scan(self, inputs: Sequence[int]) -> list[int]:
-        """One conversion of each input, in counts. Failures are `RigError`."""
+def _connected(chip: Chip, gpio: Gpio | None, closing: ExitStack) -> Scan:
+    if not chip.place:
+        chip.set_up(gpio)  # the pins are the rig's to release
+        return partial(chip.scan, gpio)
+    name, (kind, bus, at) = f"ADC {chip.name}", chip.place
+    assert at is not None
+    link = i2c_link(name, bus, at) if kind == "i2c" else spi_link(name, bus, at, chip.set_up)
+    closing.callback(link.close)
 
-    def close(self) -> None: ...
+    def scan(inputs: Sequence[int]) -> list[int]:
+        with link.opened() as opened:
+            return chip.scan(opened, inputs)
 
-
-def _adc(chip: tables.Adc, gpio: Gpio | None) -> Adc:
-    match chip:
-        case Tlc1543():
-            assert gpio
-            return Tlc1543Adc(chip, gpio)
-        case Mcp3x08():
-            return Mcp3x08Adc(chip)
-        case Ads1115():
-            return Ads1115Adc(chip)
+    return scan
 
 
 def open_dht(table: ClimateTable) -> ClimateWatch | None:
@@ -60,13 +55,13 @@ class AdcSource(SensorSource):
         self.circuits = circuits_of(config)
         self.scales = scales_of(self.circuits)
         self._config, self._at_rest = config, at_rest
-        self._adcs: list[tuple[Adc, list[int], list[int]]] = []
+        self._adcs: list[tuple[Scan, list[int], list[int]]] = []
         self._closing = ExitStack()
         for chip in config.adcs:
             wired = {i: c.input for i, c in enumerate(config.channels) if c.adc == chip.name}
             if wired:
-                self._adcs.append((adc := _adc(chip, gpio), list(wired), list(wired.values())))
-                self._closing.callback(adc.close)
+                scan = _connected(chip, gpio, self._closing)
+                self._adcs.append((scan, list(wired), list(wired.values())))
         self._climate = open_dht(config.climate)
         if self._climate:
             self._closing.callback(self._climate.close)
@@ -79,8 +74,8 @@ class AdcSource(SensorSource):
 
     def _scan(self) -> Floats:
         counts = np.empty(len(self.channels))
-        for adc, columns, inputs in self._adcs:
-            counts[columns] = adc.scan(inputs)
+        for scan, columns, inputs in self._adcs:
+            counts[columns] = scan(inputs)
         return counts
 
     def climate(self) -> Climate | None:

@@ -94,14 +94,13 @@ def i2c_link(name: str, bus: int, address: int) -> "BusDevice[SMBus]":
     return BusDevice(lambda: require("smbus2").SMBus(bus), explain)
 
 
-def spi_link(name: str, bus: int, device: int, speed_hz: int) -> BusDevice[Any]:
+def spi_link(name: str, bus: int, device: int, set_up: Callable[[Any], None]) -> BusDevice[Any]:
     path = spi_path(bus, device)
 
     def connect() -> Any:
         spi = require("spidev").SpiDev()
         spi.open(bus, device)
-        spi.mode = 0
-        spi.max_speed_hz = speed_hz  # the device's own limit can be 125 MHz
+        set_up(spi)
         return spi
 
     def explain(error: OSError) -> RigError:

@@ -1,9 +1,10 @@
 """The GPIO library that the configuration names."""
 
 from enose.core.errors import RigError
+from enose.core.unit.gpio import Gpio
 from enose.drivers.board import outputs_persist
 from enose.drivers.gpiod_pins import GpiodPins
-from enose.drivers.pins import Gpio, Library
+from enose.drivers.pins import Library
 from enose.drivers.rpigpio_pins import RpiGpioPins
 
 

@@ -1,29 +1,10 @@
-"""What the drivers need of a GPIO library. Levels are electrical, and numbers are BCM."""
+"""What the GPIO libraries share: their names, and their failures."""
 
-from typing import Literal, Protocol
+from typing import Literal
 
 from enose.core.errors import RigError
 
 Library = Literal["gpiod", "RPi.GPIO"]
-
-
-class Gpio(Protocol):
-    """Any thread may call. Failures are `RigError`."""
-
-    def claim_output(self, pin: int, high: bool) -> None:
-        """The pin never shows the other level, however briefly.
-
-        If the kernel makes it an input when this process ends, a pull holds it at this level.
-        """
-
-    def claim_input(self, pin: int, pull_up: bool) -> None: ...
-
-    def write(self, pin: int, high: bool) -> None: ...
-
-    def read(self, pin: int) -> bool: ...
-
-    def release(self) -> None:
-        """Let go without changing any level."""
 
 
 class PinBusy(RigError):

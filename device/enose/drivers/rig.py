@@ -10,13 +10,13 @@ from enose.core.unit.config import Config, DisplayTable, Pin
 from enose.core.unit.configcheck import pins_in_use
 from enose.core.unit.devices import Button, Buzzer
 from enose.core.unit.folder import StateFolder
+from enose.core.unit.gpio import Gpio
 from enose.core.unit.status import Prompt
 from enose.drivers.adcs import AdcSource, open_dht
 from enose.drivers.gpio import open_gpio
 from enose.drivers.hd44780 import Hd44780
 from enose.drivers.libraries import require
 from enose.drivers.oled import Oled
-from enose.drivers.pins import Gpio
 from enose.drivers.safeoff import OffLevel, PinRecord, claim_off, replace_record
 from enose.drivers.switches import PinButton, PinBuzzer
 

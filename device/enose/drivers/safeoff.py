@@ -8,8 +8,9 @@ import msgspec
 
 from enose.core.errors import RigError
 from enose.core.unit.folder import StateFolder
+from enose.core.unit.gpio import Gpio
 from enose.drivers.gpio import open_gpio
-from enose.drivers.pins import Gpio, Library, PinBusy
+from enose.drivers.pins import Library, PinBusy
 from enose.durable import write_durably
 
 log = logging.getLogger(__name__)

@@ -1,8 +1,8 @@
 """The button and the buzzer."""
 
 from enose.core.unit.config import Pin
+from enose.core.unit.gpio import Gpio
 from enose.core.unit.status import Problem
-from enose.drivers.pins import Gpio
 
 STUCK_BUTTON = Problem(
     "Button stuck",

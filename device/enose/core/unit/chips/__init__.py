@@ -1,1 +1,1 @@
-"""What the configuration and the self-test know of each ADC. `drivers/` reads them."""
+"""A file for each ADC: its keys, range, wiring and protocol. `drivers/adcs.py` opens its bus."""

@@ -1,6 +1,7 @@
-"""What every ADC's table says of its chip."""
+"""What enose needs of every ADC. Each is a table of the configuration."""
 
-from typing import ClassVar, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from enose.core.unit.tables import ConfigTable, Name
 
@@ -40,3 +41,13 @@ class Chip(ConfigTable, frozen=True, kw_only=True, tag_field="chip", tag=str.low
     @property
     def place(self) -> BusPlace | None:
         return None
+
+    def set_up(self, bus: Any) -> None:
+        """Called when its pins or its SPI device have been opened."""
+
+    def scan(self, bus: Any, inputs: Sequence[int]) -> list[int]:
+        """One conversion of each input, in counts. Failures are `RigError`, or the bus's `OSError`.
+
+        `bus` is the `SMBus` or `SpiDev` at its `place`, or else the `Gpio` of its `pins`.
+        """
+        raise NotImplementedError
