@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,6 +12,7 @@ from enose.core.text import aligned
 from enose.core.unit.folder import StateFolder
 
 SYSTEM_STATE = Path("/var/lib/enose")
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
@@ -89,13 +91,15 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
-def limits_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--max-score", type=float, help="The highest score that passes."),
-        click.option("--min-score", type=float, help="The lowest score that passes."),
-        click.option(
-            "--pass", "pass_grades", metavar="GRADE", multiple=True, help="A grade that passes."
-        ),
-    ):
-        command = option(command)
-    return command
+def options(*each: Decorator) -> Decorator:
+    """Several options as one decorator. The help lists them in this order."""
+    return lambda command: reduce(lambda done, option: option(done), reversed(each), command)
+
+
+limits_options = options(
+    click.option(
+        "--pass", "pass_grades", metavar="GRADE", multiple=True, help="A grade that passes."
+    ),
+    click.option("--min-score", type=float, help="The lowest score that passes."),
+    click.option("--max-score", type=float, help="The highest score that passes."),
+)

@@ -2,8 +2,8 @@
 
 import click
 
-from enose.cli.common import json_option, note, print_json, print_table, state_folder
-from enose.cli.results import all_option, how_many, limit_option, note_if_cut
+from enose.cli.common import json_option, state_folder
+from enose.cli.listing import UNSYNCED, how_many, newest_options, print_newest
 from enose.cli.send import send
 from enose.cli.stored import open_store
 
@@ -26,8 +26,7 @@ def learn_command(days: float, stop: bool) -> None:
 
 
 @click.command()
-@limit_option
-@all_option
+@newest_options
 @json_option
 def events_command(limit: int | None, everything: bool, as_json: bool) -> None:
     """List the odour events of a scheduled unit, the newest last."""
@@ -37,15 +36,6 @@ def events_command(limit: int | None, everything: bool, as_json: bool) -> None:
     limit = how_many(limit, everything, as_json)
     with open_store(state_folder()) as store:
         found = newest_events(store, limit + 1)
-    events = found[:limit][::-1]
-    if as_json:
-        print_json(events)
-    elif events:
-        print_table([COLUMNS, *map(event_cells, events)])
-        if any(event.withdrawn for event in events):
-            note(WITHDRAWN)
-        if not all(event.clock_synced for event in events):
-            note("? marks a time from a clock that was not synchronised.")
-    else:
-        note("There have been no events. They come from the measurements of a schedule.")
-    note_if_cut(len(found), limit)
+    none = "There have been no events. They come from the measurements of a schedule."
+    notes = {WITHDRAWN: lambda one: one.withdrawn, UNSYNCED: lambda one: not one.clock_synced}
+    print_newest(found, limit, as_json, COLUMNS, event_cells, none, footnotes=notes)

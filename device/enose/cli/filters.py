@@ -1,18 +1,16 @@
 """The options that choose runs or samples."""
 
 import re
-from collections.abc import Callable
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from enose.cli.common import options
 from enose.cli.stored import chosen_product
 
 if TYPE_CHECKING:
     from enose.store.store import Store
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _day(_: click.Context, __: click.Parameter, text: str | None) -> str:
@@ -26,27 +24,19 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> str:
         raise click.BadParameter("Write the year first, as in 2026-05-01, or say today.") from None
 
 
-def filter_options(function: F) -> F:
-    for option in (
-        click.option("--all-products", is_flag=True, help="Not only the product in use."),
-        click.option(
-            "--by", "operator", metavar="NAME", default="", help="Part of the operator's name."
-        ),
-        click.option(
-            "--until", metavar="DATE", callback=_day, help="Up to and including this day."
-        ),
-        click.option(
-            "--since", metavar="DATE", callback=_day, help="From this day, such as 2026-05-01."
-        ),
-        click.option(
-            "--search",
-            metavar="TEXT",
-            default="",
-            help="Part of a sample ID, or a word such as fail.",
-        ),
-    ):
-        function = option(function)
-    return function
+filter_options = options(
+    click.option(
+        "--search", metavar="TEXT", default="", help="Part of a sample ID, or a word such as fail."
+    ),
+    click.option(
+        "--since", metavar="DATE", callback=_day, help="From this day, such as 2026-05-01."
+    ),
+    click.option("--until", metavar="DATE", callback=_day, help="Up to and including this day."),
+    click.option(
+        "--by", "operator", metavar="NAME", default="", help="Part of the operator's name."
+    ),
+    click.option("--all-products", is_flag=True, help="Not only the product in use."),
+)
 
 
 def filter_fields(store: "Store", all_products: bool, search: str, **others: str) -> dict[str, Any]:

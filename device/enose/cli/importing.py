@@ -13,6 +13,7 @@ from enose.cli.common import json_option, note, print_json
 from enose.core.errors import EnoseError
 from enose.core.text import printable
 from enose.formats.encoding import known_encoding
+from enose.wording.lists import counted
 
 if TYPE_CHECKING:
     from enose.core.signal.run import Example
@@ -250,7 +251,7 @@ def _written(importer: "Importer", out: Path) -> tuple[dict[str, Any], list[str]
             f"each profile's own sheet, and keep the model with the lowest held-out error: {sheets}"
         )
     document = {"sheet": str(sheet), "layout": str(saved), "runs": count, "notes": notes}
-    wrote = f"Wrote {count} {'run' if count == 1 else 'runs'} to {sheet}."
+    wrote = f"Wrote {counted(count)} to {sheet}."
     return document | {"skipped": summary.skipped}, [*notes, f"Layout: {saved}", wrote]
 
 
@@ -279,7 +280,7 @@ def raw_logs(paths: Sequence[Path], layout_path: Path, encoding: str | None) -> 
 def _tracked(files: list[Path]) -> Generator[Path, None, None]:
     """Show the progress, if there is enough to read that it may take seconds."""
     size = sum(file.stat().st_size for file in files if file.is_file())
-    title = f"Importing {len(files)} file{'s' * (len(files) > 1)} ({size / 1e6:.0f} MB)"
+    title = f"Importing {counted(len(files), 'file')} ({size / 1e6:.0f} MB)"
     if size + 20_000 * len(files) < 2_000_000:
         yield from files
     elif not sys.stderr.isatty():

@@ -1,8 +1,7 @@
 """`enose product` and `limits`."""
 
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -10,6 +9,7 @@ from enose.cli.common import (
     json_option,
     limits_options,
     note,
+    options,
     print_json,
     print_table,
     reason_option,
@@ -19,8 +19,6 @@ from enose.cli.send import echo, send
 from enose.cli.stored import chosen_product, open_store
 from enose.core.text import printable
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 
 def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     if wrong := [pair for pair in given if "=" not in pair]:
@@ -28,24 +26,19 @@ def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) ->
     return {key.strip(): value for key, _, value in (pair.partition("=") for pair in given)}
 
 
-def _product_options(function: F) -> F:
-    for option in (
-        click.option(
-            "--method",
-            metavar="KEY=VALUE",
-            multiple=True,
-            callback=_pairs,
-            help="A key of the configuration's [method], such as sample_s=60 or standing_s=900.",
-        ),
-        click.option("--preparation", metavar="TEXT", help="How a sample is prepared."),
-        click.option("--score-unit", metavar="UNIT", help='Such as "mg KOH/g".'),
-        click.option(
-            "--score-name", metavar="NAME", help='What the score is, such as "acid value".'
-        ),
-        click.option("--grades", metavar="A,B,C", help="Its grades, in order."),
-    ):
-        function = option(function)
-    return function
+_product_options = options(
+    click.option("--grades", metavar="A,B,C", help="Its grades, in order."),
+    click.option("--score-name", metavar="NAME", help='What the score is, such as "acid value".'),
+    click.option("--score-unit", metavar="UNIT", help='Such as "mg KOH/g".'),
+    click.option("--preparation", metavar="TEXT", help="How a sample is prepared."),
+    click.option(
+        "--method",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_pairs,
+        help="A key of the configuration's [method], such as sample_s=60 or standing_s=900.",
+    ),
+)
 
 
 def _fields(preparation: str | None, method: dict[str, str], **others: object) -> dict[str, Any]:
@@ -92,13 +85,13 @@ def list_products(as_json: bool) -> None:
     help="Only ask whether a sample is like the good ones. It gets the grade good, which passes.",
 )
 @_product_options
-def add(name: str, **options: Any) -> None:
+def add(name: str, **given: Any) -> None:
     """Add a product.
 
     Say what it is for: matching good samples (--match-good), telling grades apart (--grades), or
     giving a number (--score-name). Its method starts from the configuration's.
     """
-    send("add_product", name=name, **_fields(**options))
+    send("add_product", name=name, **_fields(**given))
     note("Next, switch to it with `enose product use`. Then teach it: see `enose measure --help`.")
 
 
@@ -120,9 +113,9 @@ def add(name: str, **options: Any) -> None:
     help="Whether only the description changes, or the way that samples are prepared.",
 )
 @reason_option
-def edit(**options: Any) -> None:
+def edit(**given: Any) -> None:
     """Change a product; by default the one in use."""
-    send("edit_product", ask=sys.stdin.isatty(), **_fields(**options))
+    send("edit_product", ask=sys.stdin.isatty(), **_fields(**given))
 
 
 @product_command.command()

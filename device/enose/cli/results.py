@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from enose.cli.common import json_option, named_product, note, print_json, print_table, state_folder
+from enose.cli.common import json_option, named_product, print_json, print_table, state_folder
 from enose.cli.filters import filter_fields, filter_options
+from enose.cli.listing import UNSYNCED, how_many, newest_options, print_newest
 from enose.cli.stored import open_store
 from enose.core.text import minute, printable
 
@@ -14,28 +15,11 @@ if TYPE_CHECKING:
     from enose.core.results.records import AuditEntry
     from enose.lab.records.results import Decided
 
-LISTED, LISTED_AS_JSON = 20, 1000
-
-limit_option = click.option(
-    "--limit",
-    type=click.IntRange(min=1),
-    help=f"How many of the newest.  [default: {LISTED}, or {LISTED_AS_JSON} with --json]",
-)
-all_option = click.option("--all", "everything", is_flag=True, help="Not only the newest.")
-
-
-def how_many(limit: int | None, everything: bool, as_json: bool) -> int:
-    return 2**62 if everything else min(limit or (LISTED_AS_JSON if as_json else LISTED), 2**62)
-
-
-def note_if_cut(found: int, limit: int) -> None:
-    if found > limit:
-        note(f"These are the newest {limit}; --all lists every one.")
+COLUMNS = "Run", "Started", "Kind", "Product", "Sample", "Label", "Verdict"
 
 
 @click.command()
-@limit_option
-@all_option
+@newest_options
 @filter_options
 @json_option
 def runs_command(limit: int | None, everything: bool, as_json: bool, **chosen: Any) -> None:
@@ -46,19 +30,12 @@ def runs_command(limit: int | None, everything: bool, as_json: bool, **chosen: A
     limit = how_many(limit, everything, as_json)
     with open_store(state_folder()) as store:
         wanted = RunFilter(**filter_fields(store, **chosen))
-        found = [*islice(newest_runs(store, wanted, min(limit + 1, 500)), limit + 1)]
+        runs = newest_runs(store, wanted, min(limit + 1, 500))
+        found = [*decided(store, islice(runs, limit + 1))]
         any_runs = store.runs.last_id()
-        runs = [*decided(store, found[:limit][::-1])]
-    if as_json:
-        print_json([*map(document_of, runs)])
-    elif runs:
-        header = "Run", "Started", "Kind", "Product", "Sample", "Label", "Verdict"
-        print_table([header, *map(_row, runs)])
-        if not all(one.run.clock_synced for one in runs):
-            note("? marks a time from a clock that was not synchronised.")
-    else:
-        note("No run matches." if any_runs else "There are no runs yet. Take one: `enose measure`.")
-    note_if_cut(len(found), limit)
+    none = "No run matches." if any_runs else "There are no runs yet. Take one: `enose measure`."
+    notes = {UNSYNCED: lambda one: not one.run.clock_synced}
+    print_newest(found, limit, as_json, COLUMNS, _row, none, document=document_of, footnotes=notes)
 
 
 def _row(one: "Decided") -> tuple[object, ...]:
@@ -92,9 +69,8 @@ def history_command(run: int, as_json: bool) -> None:
     if as_json:
         print_json(document_of(stored) | {"changes": changed})
         return
-    names = "Run", "Started", "Kind", "Product", "Sample", "Label", "Verdict", "Operator"
-    values = *_row(stored), stored.run.operator
-    print_table([(name, value) for name, value in zip(names, values, strict=True) if value])
+    fields = zip((*COLUMNS, "Operator"), (*_row(stored), stored.run.operator), strict=True)
+    print_table([(name, value) for name, value in fields if value])
     click.echo()
     for one in changed:
         click.echo(printable(change(one.run, one.at, one.text, one.reason, one.operator)))
@@ -103,8 +79,7 @@ def history_command(run: int, as_json: bool) -> None:
 
 
 @click.command()
-@limit_option
-@all_option
+@newest_options
 @filter_options
 @click.option("--changes-only", is_flag=True, help="Leave out the start of each run.")
 @json_option
@@ -126,14 +101,8 @@ def audit_command(
     with open_store(state_folder()) as store:
         fields = filter_fields(store, all_products or not named_product(), **chosen)
         found = store.audit.newest(limit + 1, AuditFilter(**fields, changes_only=changes_only))
-    entries = found[:limit][::-1]
-    if as_json:
-        print_json(entries)
-    elif entries:
-        print_table([("Time", "Operator", "Product", "What"), *map(_entry_row, entries)])
-    else:
-        note("No entry matches.")
-    note_if_cut(len(found), limit)
+    columns = "Time", "Operator", "Product", "What"
+    print_newest(found, limit, as_json, columns, _entry_row, "No entry matches.")
 
 
 def _entry_row(entry: "AuditEntry") -> tuple[object, ...]:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from enose.cli.common import json_option, named_product, note, print_json, print_table, state_folder
+from enose.cli.common import json_option, named_product, note, print_json, state_folder
 from enose.cli.filters import filter_fields, filter_options
-from enose.cli.results import all_option, how_many, limit_option, note_if_cut
+from enose.cli.listing import how_many, newest_options, print_newest
 from enose.cli.send import command, echo, send, submit
 from enose.cli.stored import chosen_product, open_store, read_lab
 from enose.core.errors import EnoseError
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@limit_option
-@all_option
+@newest_options
 @filter_options
 @click.option(
     "--conclusion",
@@ -44,15 +43,9 @@ def samples_command(
         fields = filter_fields(store, **chosen)
         wanted = SampleFilter(**fields, conclusion=conclusion or "", named_only=True)
         found = find_samples(store, wanted, limit + 1)
-    samples = found[:limit][::-1]
-    if as_json:
-        print_json(samples)
-    elif samples:
-        header = "Sample", "Product", "Last run", "Runs", "Grade", "Mean", "Conclusion"
-        print_table([header, *map(_row, samples)])
-    else:
-        note("No sample matches. A run needs a sample ID: `enose measure --sample ID`.")
-    note_if_cut(len(found), limit)
+    columns = "Sample", "Product", "Last run", "Runs", "Grade", "Mean", "Conclusion"
+    none = "No sample matches. A run needs a sample ID: `enose measure --sample ID`."
+    print_newest(found, limit, as_json, columns, _row, none)
 
 
 def _row(sample: "Sample") -> tuple[object, ...]:
@@ -123,8 +116,7 @@ def certificate_command(
 
 @click.command()
 @click.argument("search", metavar="[NUMBER|SAMPLE]", default="")
-@limit_option
-@all_option
+@newest_options
 @json_option
 def certificates_command(search: str, limit: int | None, everything: bool, as_json: bool) -> None:
     """List the issued certificates, the newest last.
@@ -137,17 +129,14 @@ def certificates_command(search: str, limit: int | None, everything: bool, as_js
     with open_store(state_folder()) as store:
         product_id = chosen_product(store).id if named_product() else None
         found = find(store, search, product_id, limit + 1)
-    shown = found[:limit][::-1]
-    if as_json:
-        print_json(shown)
-    elif shown:
-        rows = [
-            (c.number, minute(c.issued_at), c.product, c.sample, c.said, c.warning) for c in shown
-        ]
-        print_table([("No.", "Issued", "Product", "Sample", "Conclusion", "Note"), *rows])
-    else:
-        note("No certificate matches.")
-    note_if_cut(len(found), limit)
+    print_newest(
+        found,
+        limit,
+        as_json,
+        ("No.", "Issued", "Product", "Sample", "Conclusion", "Note"),
+        lambda c: (c.number, minute(c.issued_at), c.product, c.sample, c.said, c.warning),
+        "No certificate matches.",
+    )
 
 
 @click.command()

@@ -13,6 +13,7 @@ from enose.core.text import printable
 from enose.core.unit.sources import SLOWEST_SCAN_S, SerialTable
 from enose.drivers.serial_port import usb_id_of
 from enose.drivers.serial_survey import BAUDS, survey
+from enose.wording.lists import counted
 
 
 def listen_to(
@@ -45,7 +46,7 @@ def _described(table: SerialTable, is_named: bool) -> Iterator[str]:
     rate = (
         f"{1 / scan_s:.0f} readings a second" if scan_s < 0.5 else f"a reading every {scan_s:.1f} s"
     )
-    yield f"Found {count} channel{'s' * (count > 1)} at {table.baud} baud, with {rate}."
+    yield f"Found {counted(count, 'channel')} at {table.baud} baud, with {rate}."
     yield f"Channels: {', '.join(channel.name for channel in table.sensors)}."
     for channel in table.sensors:
         if channel.cycle_s:

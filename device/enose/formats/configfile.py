@@ -1,6 +1,5 @@
 """Configuration files, and the profiles that new ones start from."""
 
-import json
 import math
 import re
 import tomllib
@@ -10,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from enose.core.capture.layout import toml_lines
+from enose.core.capture.layout import toml_lines, toml_value
 from enose.core.errors import EnoseError
 from enose.core.unit.config import Config
 from enose.core.unit.configcheck import parse_config
@@ -71,10 +70,13 @@ def serial_text(serial: SerialTable) -> str:
     """The jar profile, with this board in place of the BME688 and readings no faster than its."""
     given = msgspec.to_builtins(replace(serial, layout=None))
     keys = {key: value for key, value in given.items() if value is not None}
-    channels = [_inline(channel) for channel in keys.pop("channels")]
+    channels = [toml_value(channel) for channel in keys.pop("channels")]
     table = [
         "[serial]",
-        *(f"{key} = {_toml(value)}{_SERIAL_NOTES.get(key, '')}" for key, value in keys.items()),
+        *(
+            f"{key} = {toml_value(value)}{_SERIAL_NOTES.get(key, '')}"
+            for key, value in keys.items()
+        ),
         "# step is the smallest change that a sensor shows. If it prints raw ADC counts, add",
         "# full_scale = 1023 (or 4095), so that a saturated or unplugged sensor voids the run.",
         "channels = [",
@@ -92,15 +94,5 @@ def serial_text(serial: SerialTable) -> str:
 
 def _with(text: str, **keys: float | str) -> str:
     for key, value in keys.items():
-        text = re.sub(rf"(?m)^{key} = \S+", f"{key} = {_toml(value)}", text, count=1)
+        text = re.sub(rf"(?m)^{key} = \S+", f"{key} = {toml_value(value)}", text, count=1)
     return text
-
-
-def _inline(table: dict[str, object]) -> str:
-    pairs = (f"{key} = {_toml(value)}" for key, value in table.items())
-    return f"{{ {', '.join(pairs)} }}"
-
-
-def _toml(value: object) -> str:
-    """JSON's strings and numbers are TOML's too."""
-    return json.dumps(value, ensure_ascii=False)

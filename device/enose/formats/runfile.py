@@ -50,7 +50,7 @@ def run_of(table: Table) -> Run:
     numbers = table.numbers([time, *channels, *climate.values()])
     time_s, values = numbers[:, 0], numbers[:, 1 : 1 + len(channels)]
     air = dict(zip(climate, numbers[:, 1 + len(channels) :].T, strict=True))
-    require_rising(table, time, time_s)
+    _require_rising(table, time, time_s)
     if table.open_ended and channels[-1] == len(table.rows[-1]) - 1:
         _require_whole_last_value(table, values[:, -1])
     temperature_c, humidity_pct = (
@@ -93,13 +93,13 @@ def is_marked(table: Table, name: str) -> bool:
     return bool(marks - MISSING - {"0", "0.0", "false", "no"})
 
 
-def require_rising(table: Table, column: int, time_s: Floats, first_row: int = 0) -> None:
+def _require_rising(table: Table, column: int, time_s: Floats) -> None:
     if (missing := np.isnan(time_s)).any():
-        row = first_row + int(missing.argmax())
+        row = int(missing.argmax())
         raise table.cell_error(row, column, "is not a time", "Give every reading its time.")
     if (stalled := np.diff(time_s) <= 0).any():
         raise table.cell_error(
-            first_row + int(stalled.argmax()) + 1,
+            int(stalled.argmax()) + 1,
             column,
             "is not later than the line before",
             "Keep one run a file, in the order of time.",

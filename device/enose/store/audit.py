@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-import msgspec
 from msgspec.structs import asdict
 
 from enose.core.results.records import AuditEntry
 from enose.store.database import Database, timestamp
+from enose.store.filters import Filter
 from enose.store.rows import LAST_ID, as_json, insert, record
 
 _PAGE = 500
 _SAMPLE = "(SELECT sample FROM labels WHERE run_id = audit.run ORDER BY labels.id DESC LIMIT 1)"
 
 
-class AuditFilter(msgspec.Struct, frozen=True, kw_only=True):
-    product_id: int | None = None
-    search: str = ""
-    """Part of anything that an entry says."""
-    since: str = ""
-    until: str = ""
-    operator: str = ""
+class AuditFilter(Filter, frozen=True, kw_only=True):
+    """`search` is part of anything that an entry says."""
+
     changes_only: bool = False
     """Leave out the start of each run."""
 

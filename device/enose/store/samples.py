@@ -7,10 +7,9 @@ and `lab/records/samples.py` then indexes it again. What is shown always comes f
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgspec
-
 from enose.core.spelling import name_key
 from enose.store.database import Database
+from enose.store.filters import Filter
 from enose.store.rows import LAST_ID, insert
 
 _PAD = "\x01"
@@ -33,13 +32,7 @@ class IndexedSample(NamedTuple):
     """What a search may match a part of."""
 
 
-class SampleFilter(msgspec.Struct, frozen=True, kw_only=True):
-    product_id: int | None = None
-    search: str = ""
-    since: str = ""
-    until: str = ""
-    """Days in the unit's own time, as 2026-05-01. Both ends count."""
-    operator: str = ""
+class SampleFilter(Filter, frozen=True, kw_only=True):
     conclusion: str = ""
     named_only: bool = False
 

@@ -1,6 +1,7 @@
 """Reading a request's query, and answering in JSON."""
 
 from datetime import date
+from typing import Any
 
 import msgspec
 from flask import Response, request
@@ -52,7 +53,7 @@ def product_asked() -> str | int | None:
     return text("product") or (number("product_id", 1) if text("product_id") else None)
 
 
-def _shared_filter(store: Store, search: str) -> dict[str, object]:
+def _shared_filter(store: Store, search: str = "search") -> dict[str, Any]:
     return {
         "product_id": None if flag("all_products") else product(store).id,
         "search": text(search).strip(),
@@ -64,21 +65,17 @@ def _shared_filter(store: Store, search: str) -> dict[str, object]:
 
 def run_filter(store: Store, search: str = "search") -> RunFilter:
     last = min(number("last", HIGHEST), number("before", HIGHEST) - 1)
-    span = {"first": number("first", 1), "last": last}
-    return msgspec.convert(_shared_filter(store, search) | span, RunFilter)
+    return RunFilter(**_shared_filter(store, search), first=number("first", 1), last=last)
 
 
 def sample_filter(store: Store) -> SampleFilter:
     if (conclusion := text("conclusion")) and conclusion not in CONCLUSIONS:
         raise BadRequest(f"`conclusion` must be one of {', '.join(CONCLUSIONS)}.")
-    fields = _shared_filter(store, "search") | {"conclusion": conclusion}
-    return msgspec.convert(fields, SampleFilter)
+    return SampleFilter(**_shared_filter(store), conclusion=conclusion)
 
 
 def audit_filter(store: Store) -> AuditFilter:
     """Of the whole unit, unless a product is named."""
-    own = {
-        "product_id": product_asked() and product(store).id,
-        "changes_only": flag("changes_only"),
-    }
-    return msgspec.convert(_shared_filter(store, "search") | own, AuditFilter)
+    fields = _shared_filter(store)
+    fields["product_id"] = product_asked() and product(store).id
+    return AuditFilter(**fields, changes_only=flag("changes_only"))

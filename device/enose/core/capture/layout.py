@@ -98,18 +98,18 @@ def toml_lines(layout: Layout) -> Iterator[str]:
         comment = (field.type.extra_json_schema or {})["description"]
         if field.name == "columns":
             yield from (f"# {line}" for line in comment.splitlines())
-            yield from ("columns = [", *(f"  {_toml(column)}," for column in value), "]")
+            yield from ("columns = [", *(f"  {toml_value(column)}," for column in value), "]")
         else:
-            yield f"{field.name} = {_toml(value)}  # {comment}"
+            yield f"{field.name} = {toml_value(value)}  # {comment}"
 
 
-def _toml(value: Any) -> str:
+def toml_value(value: Any) -> str:
     value = msgspec.to_builtins(value)
     if isinstance(value, dict):
-        keys = (key if key.isascii() and key.isidentifier() else _toml(key) for key in value)
-        return f"{{ {', '.join(map('{} = {}'.format, keys, map(_toml, value.values())))} }}"
+        keys = (key if key.isascii() and key.isidentifier() else toml_value(key) for key in value)
+        return f"{{ {', '.join(map('{} = {}'.format, keys, map(toml_value, value.values())))} }}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
     if isinstance(value, float):
         return f"{value:.15g}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

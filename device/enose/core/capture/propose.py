@@ -25,14 +25,9 @@ _DECIMAL = re.compile(r"\s*-?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][-+]?\d+)?[^\
 _LayoutT = TypeVar("_LayoutT", bound=Layout)
 
 
-def propose(
-    lines: Sequence[str], given: _LayoutT, names: Sequence[str] = (), source: str = "The board"
-) -> _LayoutT:
-    """`given` with what it leaves open filled in. `names` are the user's, one for each column.
-
-    Messages call the lines `source`.
-    """
-    return with_steps(lines, propose_columns(lines, given, names, source))
+def propose(lines: Sequence[str], given: _LayoutT, names: Sequence[str] = ()) -> _LayoutT:
+    """`given` with what it leaves open filled in. `names` are the user's, one for each column."""
+    return with_steps(lines, propose_columns(lines, given, names, "The board"))
 
 
 def propose_columns(
@@ -42,7 +37,10 @@ def propose_columns(
     source: str,
     units: Sequence[str] = (),
 ) -> _LayoutT:
-    """As `propose`, but for the steps. `units` are those that a format states."""
+    """As `propose`, but for the steps. `units` are those that a format states.
+
+    Messages call the lines `source`.
+    """
     # Five in a row, since kinds of line may take turns.
     starts = range(0, len(lines), max(5, len(lines) // 6))
     some = [text[:20_000] for start in starts for text in lines[start : start + 5]]

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
 from enose.core.results.records import StoredRun
 from enose.core.spelling import grade_key, name_key
 from enose.lab.decision.rule import decide_run
 from enose.lab.records.results import Decided, words_of
+from enose.store.filters import Filter
 from enose.store.rows import LAST_ID
 from enose.store.store import Store
 
@@ -23,15 +22,10 @@ def shown_words(run: StoredRun) -> list[str]:
     return [word for word in shown if word]
 
 
-class RunFilter(msgspec.Struct, frozen=True, kw_only=True):
-    product_id: int | None = None
-    """The unit's checks come with any product."""
-    search: str = ""
-    """Part of any name; or a run number, or a whole word such as a grade, "fail" or "held"."""
-    since: str = ""
-    until: str = ""
-    """Days in the unit's own time, as 2026-05-01. Both ends count."""
-    operator: str = ""
+class RunFilter(Filter, frozen=True, kw_only=True):
+    """The unit's checks come with any product. `search` is part of any name; or a run number, or
+    a whole word such as a grade, "fail" or "held"."""
+
     first: int = 1
     last: int = LAST_ID - 1
 

@@ -141,9 +141,6 @@ export const select = (choices, chosen) => offer(h("select"), choices, chosen);
 
 export const textOf = (control) => control.value.trim() || null;
 
-export const linesOf = (control) =>
-  control.value.split(/[\n\t]/).flatMap((text) => text.trim() || []);
-
 function parseNumber(text) {
   const value = Number(text.replace(",", "."));
   const thousands = /^-?[1-9]\d{0,2},\d{3}$/.test(text);
