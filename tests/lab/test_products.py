@@ -252,7 +252,7 @@ def test_a_products_number_outlasts_a_rename_even_if_another_takes_its_name(fold
 def test_a_training_error_shows_under_its_own_product_until_its_labels_change(
     folder, instrument, monkeypatch
 ):
-    def refuse(*_):
+    def refuse(*_, progress):
         raise EnoseError("There is nothing to tell apart.", "Teach more.")
 
     def shown(product):

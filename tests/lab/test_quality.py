@@ -319,7 +319,7 @@ def test_no_sample_passes_by_a_model_that_lost_the_failing_grades_to_a_leak(
     measure(instrument, grade="4", score=5.4)
     mend(instrument)
     card = replace(CARD, grades=(*taught,), scoring=replace(CARD.scoring, scores=(3, 4.6)))
-    monkeypatch.setattr(FixedGrader, "train", lambda *_: (card, b""))
+    monkeypatch.setattr(FixedGrader, "train", lambda *_, progress: (card, b""))
     trained(instrument)
     assert "Teach" in instrument.submit(limits).message
     say("3", 4.6)
