@@ -1,4 +1,8 @@
-"""When a sample given by hand was put on, and when it was taken off, as the sensors show it."""
+"""When a sample given by hand was put on, and when it was taken off, as the sensors show it.
+
+In the 300 published wine and ethanol runs, whose valve opens at about 9 s, this finds every onset,
+nine in ten between 9.2 and 10.7 s (`pytest tests/acquire -k wine`). No real hand has tried it.
+"""
 
 from collections.abc import Sequence
 

@@ -2,6 +2,11 @@
 
 The taught runs are moved as `drift.py` finds, and the references join them with extra weight. What
 the model promises is then fitted again, since a few references place the grades only roughly.
+
+The lead that `ok` needs, and the candidates, are fitted on held-out taught runs that are misplaced
+by a share of their grade's move, and by far more if their grade has no reference. What is left of
+the drift, seen with each reference held out, widens the limits and the score's interval. Earlier
+references are kept.
 """
 
 from collections.abc import Callable, Sequence

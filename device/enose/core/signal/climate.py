@@ -2,6 +2,13 @@
 
 A law gives the logarithm of each channel's resistance as a quadratic in temperature and in the
 logarithm of relative humidity. It holds only over the ranges that were logged.
+
+Outliers and slow drift are removed before the fit. A slope counts only as far as it is clear of the
+noise, and as its variable varied apart from the other.
+
+A DHT11 is too coarse and slow to correct reading by reading. So a run's climate is fitted as one
+step, from before the valve opened to what the sample brought. The law turns that into a change for
+each channel, timed by the channel's own rise and fall.
 """
 
 from collections.abc import Sequence

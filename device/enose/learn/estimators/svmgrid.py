@@ -1,6 +1,9 @@
 """The search over C and gamma: the answer of trying every cell, from far fewer fits.
 
 A cell is given up as soon as its folds so far are worse than a finished cell.
+
+The study's shortcut is not exact. In 42 searches on simulated runs and five public sets it chose
+the best cell 33 times, an equally good one 7 times, and twice one with one more run wrong.
 """
 
 import math
