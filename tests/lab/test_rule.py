@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from msgspec.structs import asdict, replace
 
 from enose.core.results.card import Matching, ScorePoint
+from enose.core.results.decision import Span
 from enose.core.results.product import Limits
 from enose.core.results.records import Judgement, Labels, StoredRun
 from enose.core.results.verdict import Verdict
@@ -71,8 +72,14 @@ def test_a_labelled_grade_with_no_place_on_the_scale_may_lie_beside_any():
     assert fit(said("1"), Limits(("1",)), others=["rancid"]) == "untaught"
 
 
+def test_an_untaught_passing_grade_that_is_off_the_scale_withholds_a_fail():
+    assert fit(said("6"), Limits(("1", "premium"))) == "untaught"
+
+
 def test_a_grade_that_the_model_usually_got_wrong_is_not_learnt():
     card = card_of("123", confusion=((20, 0, 0), (0, 20, 0), (2, 0, 1)))
+    seldom = card_of("123", confusion=((20, 0, 0), (0, 20, 0), (1, 0, 2)))
+    assert fit(said("1"), Limits(("1", "2")), seldom, "123") == "within"
     fits = [fit(said(grade), Limits(("1", "2")), card, "123") for grade in "12"]
     assert fits == ["untaught", "within"]
 
@@ -85,6 +92,8 @@ def test_a_grade_that_the_model_usually_got_wrong_is_not_learnt():
         ((3, 3.5, 4, 4.5, 5), (4.92, 4.98), Limits((), None, 5.5), "untaught"),
         ((3, 3.5, 4, 4.5, 5), (4.92, 4.98), Limits((), None, 4.99), "untaught"),
         ((3, 3.5, 4, 4.5, 5), (4.92, 4.98), Limits((), None, 4.5), "outside"),
+        ((3, 3.5, 4, 4.5, 5), (3.4, 3.6), Limits((), 4), "outside"),
+        ((3, 3.5, 4, 4.5, 5), None, Limits(("1",), 4), "untestable"),
         ((3, 3.5, 4, 4.5, 5), (2.9, 3.1), Limits((), 0, 4.5), "within"),
         ((2.9, 3.1, 9, 9.2), (2.8, 3.2), Limits((), None, 4), "untaught"),
         ((2.9, 3.1, 9, 9.2), (8.9, 9.3), Limits((), 4), "untaught"),
@@ -110,6 +119,25 @@ def test_only_a_model_of_good_samples_fails_a_lot_for_being_unlike(taught, cause
     assert fit(verdict, Limits(("g",)), card_of(taught), taught) == expected
 
 
+def test_an_unlike_lot_fails_only_a_limit_on_the_grade_and_only_by_a_model_that_knows_enough():
+    unlike, card = Verdict("unknown", cause="unlike"), card_of("g")
+    assert fit(unlike, Limits((), 4), card, "g") == "refused"
+    unsure = replace(card, matching=replace(card.matching, can_fail=False))
+    assert fit(unlike, Limits(("g",)), unsure, "g") == "refused"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "limits"),
+    [
+        (Verdict("ok", grade="1"), Limits(("1",))),
+        (Verdict("ok", score=3.0), Limits((), None, 4)),
+        (Verdict("ok", score=3.0, interval=(2.5, 3.5)), Limits((), None, 4)),
+    ],
+)
+def test_a_users_own_pipeline_is_judged_on_what_it_gives(verdict, limits):
+    assert fit(verdict, limits, replace(CARD, grading=None, scoring=None)) == "within"
+
+
 ONE = Limits(("1",))
 RUNS = {
     "P": run_of(said("1"), ONE),
@@ -125,6 +153,8 @@ RUNS = {
     "e": run_of(said("6"), ONE, labels=Labels(excluded=True)),
     "L": run_of(said("1"), ONE, labels=Labels(grade="6")),
     "X": run_of(said("1"), ONE, labels=Labels(grade="6", excluded=True)),
+    "G": run_of(said("6"), ONE, labels=Labels(grade="6")),
+    "s": run_of(said("1"), ONE, outcome="interrupted"),
     "t": run_of(said("12"), Limits(("2",))),
     "T": run_of(said("1"), ONE, labels=Labels(grade="6"), kind="teach"),
 }
@@ -136,6 +166,8 @@ RUNS = {
         ("P", "pass", "within"),
         ("PPF", "fail", "outside"),
         ("Fw", "fail", "outside"),
+        ("G", "fail", "outside"),
+        ("s", "no_result", "faulty"),
         ("?P", "not_judged", "outnumbered"),
         ("???P", "not_judged", "outnumbered"),
         ("bbbP", "not_judged", "outnumbered"),
@@ -156,6 +188,19 @@ RUNS = {
 def test_a_samples_conclusion_follows_from_the_runs_that_count(runs, conclusion, reason):
     decision = decide_sample([RUNS[letter] for letter in runs])
     assert (decision.conclusion, decision.reason) == (conclusion, reason)
+
+
+def test_a_label_within_the_limits_leaves_a_pass_and_a_missing_run_takes_it():
+    runs = [run_of(said("1"), ONE, labels=Labels(grade="1"))]
+    assert decide_sample(runs).conclusion == "pass"
+    assert decide_sample(runs, incomplete=True).reason == "incomplete"
+
+
+@pytest.mark.parametrize(("span", "conclusion"), [(None, "pass"), (Span(("1", "2")), "not_judged")])
+def test_a_pass_under_looser_limits_counts_if_its_range_meets_the_tighter_ones(span, conclusion):
+    loose = run_of(said("1"), Limits(("1", "2")))
+    loose = replace(loose, judgement=replace(loose.judgement, span=span))
+    assert decide_sample([loose, RUNS["P"]]).conclusion == conclusion
 
 
 def test_false_passes_and_fails_are_shares_of_the_runs_that_should_not_get_them():

@@ -180,9 +180,7 @@ def counts(decision: Decision) -> bool:
 def _labelled_outside(run: StoredRun, limits: Limits | None) -> bool:
     """A label is what a person or a reference method found, so no PASS may contradict it."""
     labels = run.labels
-    return (
-        labels.taught and fit_of_label(labels.grade, labels.score, limits or Limits()) == "outside"
-    )
+    return fit_of_label(labels.grade, labels.score, limits or Limits()) == "outside"
 
 
 # Lines 4 and 5: the sample.
