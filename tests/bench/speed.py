@@ -4,6 +4,7 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import compileall
 import json
 import subprocess
 import sys
@@ -245,6 +246,8 @@ PARTS = {
 }
 
 if __name__ == "__main__":
+    # As pip does on installing, and has done for the peers. A checkout may have no bytecode.
+    compileall.compile_dir(ROOT / "device", quiet=1)
     chosen = sys.argv[1:] or [*PARTS, "scale"]
     print(f"{machine()}\n\n| What | enose | Beside it |\n|---|---|---|")
     for name in filter(PARTS.__contains__, chosen):
