@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 from operator import itemgetter
 
@@ -28,6 +29,7 @@ _BRACKETED = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
 _UNIT = re.compile(r"\(.*\)|\[.*\]|-|s|m?V|[kM]?(?:Ω|Ω|[oO]hms?)|°C|% ?(?:RH)?|ppm|counts|mg/g")
 
 
+@lru_cache(1024)  # A sheet's run files all have the same header.
 def key_of(name: str) -> str:
     """A column name without its letter case and punctuation: `Time (s)` is `time_s`."""
     return "_".join(re.findall(r"[^\W_]+", name.casefold().replace("%", " pct ")))

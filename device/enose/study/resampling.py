@@ -42,6 +42,6 @@ def extreme(errors: Floats, groups: Groups, *, largest: bool) -> Estimate:
     order = np.argsort(-errors if largest else errors, axis=1)
     order = order[:, : 30 * np.bincount(groups).max()]
     ranked, fits = np.take_along_axis(errors, order, axis=1), np.arange(len(errors))
-    first = (((times > 0)[:, order]).argmax(axis=2) for times in _draws(groups))
+    first = ((times > 0).take(order, axis=1).argmax(axis=2) for times in _draws(groups))
     drawn = np.concatenate([ranked[fits, place].mean(axis=1) for place in first])
     return _spanning(ranked[:, 0].mean(), drawn)

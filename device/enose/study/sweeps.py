@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack, solve_triangular
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -21,8 +21,8 @@ TREE_POOL, SMALL_POOL = 2 * TREES, 3 * TREES // 2
 """The second is for forests of one size."""
 TREE_COUNTS = (1, 2, 3, 5, 10, 15, 20, 30, 40, 50, 66, 80, TREES)
 NODE_COUNTS = (1, 2, 3, 5, 8, 12, 16, 20, 30, 40, 50, 60, 80, 100)
-_MAX_VOTES = 2**20
-"""Trees by runs by grades that are counted at once, which bounds the memory."""
+_MAX_VOTES = 2**19
+"""Trees or forests, by runs by grades that are counted at once, which bounds the memory."""
 
 
 def _tree_pool(X: NDArray[np.float32], y: Floats, task: Task) -> Iterator[BaseEstimator]:
@@ -52,13 +52,12 @@ def forests(
     counts = np.array(sizes)[:, None]
     members = (np.array(ranks)[:, None] < counts).astype(float)
     answers = np.empty((repeats, len(sizes), len(X)))
-    step = _MAX_VOTES // (TREE_POOL * (len(grades) if task == "grade" else 1))
+    step = _MAX_VOTES // max(TREE_POOL, repeats * len(sizes)) // pool[0].max_n_classes
     for part in (slice(start, start + step) for start in range(0, len(X), step)):
         some = rows[part]
         votes = np.array([tree.predict(some).reshape(len(some), -1) for tree in pool])
-        for found, chosen in zip(answers, members, strict=True):
-            sums = np.tensordot(chosen, votes, axes=1)
-            found[:, part] = grades[sums.argmax(2)] if task == "grade" else sums[:, :, 0] / counts
+        sums = np.tensordot(members, votes, axes=1)
+        answers[..., part] = grades[sums.argmax(3)] if task == "grade" else sums[..., 0] / counts
     yield from answers
 
 
@@ -71,16 +70,20 @@ def machines(
     else:
         offset = float(y[train].mean())
         targets = y[train, None] - offset
+    rng = np.random.RandomState()
     for seed in range(repeats):
-        hidden = activations(random_layer(max(sizes), X.shape[1], seed), X)
-        outputs = hidden @ _nested_weights(hidden[train], targets, sizes)
-        yield outputs.argmax(axis=2) if task == "grade" else outputs[:, :, 0] + offset
+        rng.seed(seed)
+        hidden = activations(random_layer(max(sizes), X.shape[1], rng), X)
+        outputs = np.tensordot(hidden, _nested_weights(hidden[train], targets, sizes), (1, 1))
+        yield outputs.argmax(axis=2).T if task == "grade" else outputs[:, :, 0].T + offset
 
 
 def _nested_weights(hidden: Floats, targets: Floats, sizes: Sequence[int]) -> Floats:
     """`output_weights` of the first nodes, for each size, from one QR factorisation."""
     nodes = hidden.shape[1]
-    upper = np.asarray(np.linalg.qr(np.hstack([hidden, targets]), mode="r"))
+    both = np.hstack([hidden, targets])
+    # On many runs, LAPACK's QR in blocks takes half the time of `np.linalg.qr`.
+    upper = np.triu(lapack.dgeqrt(min(16, *both.shape), both)[0][: both.shape[1]])
     R, projected = upper[:, :nodes], upper[:, nodes:]
     pivots = np.abs(R.diagonal())
     rank = max(1, np.logical_and.accumulate(pivots > RANK_CUT * pivots.max()).sum())

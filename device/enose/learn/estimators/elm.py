@@ -26,7 +26,9 @@ def random_layer(nodes: int, inputs: int, seed: int | np.random.RandomState | No
 
 
 def activations(layer: Floats, X: Floats) -> Floats:
-    return np.asarray(expit(X @ layer[:, :-1].T + layer[:, -1]))
+    sums = X @ layer[:, :-1].T
+    sums += layer[:, -1]
+    return np.asarray(expit(sums, out=sums))
 
 
 def output_weights(hidden: Floats, targets: Floats) -> Floats:

@@ -33,6 +33,13 @@ class _CodedSVC(SVC):  # type: ignore[misc]
         return y.astype(float)
 
 
+class _UncheckedSVR(SVR):  # type: ignore[misc]
+    """For scores that were checked before the search."""
+
+    def _validate_targets(self, y: Floats) -> Floats:
+        return y
+
+
 class ScoreFold:
     """One inner split. `errors` is C by gamma by held-out runs, and NaN until it is known."""
 
@@ -54,7 +61,7 @@ class ScoreFold:
     def fit(self, row: int, column: int) -> None:
         """Find the errors of this cell, and of every other C that its machine answers for."""
         train, test = self.kernels(column)
-        svm = SVR(kernel=_as_given, C=self.grid[row], epsilon=EPSILON, tol=self.tolerance)
+        svm = _UncheckedSVR(kernel=_as_given, C=self.grid[row], epsilon=EPSILON, tol=self.tolerance)
         svm.fit(train, self.y_train)
         predicted = test[:, svm.support_] @ svm.dual_coef_[0] + svm.intercept_
         settled = np.abs(svm.dual_coef_).max(initial=0) < self.grid[row]
