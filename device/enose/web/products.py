@@ -11,7 +11,7 @@ from enose.instrument.instrument import Instrument
 from enose.lab.certificates.certificate import brief
 from enose.lab.models.cards import unit_card
 from enose.lab.products.editing import describe_products
-from enose.lab.quality.state import runs_to_repeat
+from enose.lab.quality.state import SUSPECTS_LISTED, runs_to_repeat
 from enose.lab.records.results import documents
 from enose.lab.teaching.coverage import awaiting_labels, coverage
 from enose.store.audit import AuditFilter
@@ -71,7 +71,7 @@ def products(instrument: Instrument) -> Blueprint:
 
     @routes.get("/quality")
     def quality() -> Response:
-        references, to_repeat = store.checks.references(), runs_to_repeat(store)
+        references, to_repeat = store.checks.references(), runs_to_repeat(store, SUSPECTS_LISTED)
         recent = store.runs.of_kind("reference", max(0, store.runs.last_id() - RECENT_RUNS))
         events = store.audit.newest(EVENTS, AuditFilter(changes_only=True))
         return as_json(
@@ -87,6 +87,7 @@ def products(instrument: Instrument) -> Blueprint:
                 },
                 "suspects": documents(store, store.runs.these(to_repeat[-PAGE:])[::-1]),
                 "suspect_count": len(to_repeat),
+                "suspects_or_more": len(to_repeat) == SUSPECTS_LISTED,
                 "limits": queries.product(store).limits,
                 "events": [{"at": entry.time, "text": entry.text} for entry in events],
             }

@@ -27,12 +27,10 @@ function repeats() {
   const element = card("Results to repeat", count, settling, list);
   element.classList.add("urgent");
 
-  function draw({ suspects, suspect_count: all }) {
+  function draw({ suspects, suspect_count: all, suspects_or_more: orMore }) {
     element.hidden = !all;
-    say(
-      count,
-      `In doubt or held: ${some(all, "result")}. Once the checks pass, measure them again.`,
-    );
+    const results = some(all, "result") + (orMore ? " or more" : "");
+    say(count, `In doubt or held: ${results}. Once the checks pass, measure them again.`);
     const more = all > suspects.length && hint(`These are the newest ${suspects.length}.`);
     refill(list, [suspects, all], () => [runTable(suspects), more]);
   }
