@@ -11,6 +11,8 @@ if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda *_: None)  # pytest still ignores it; its children do not
 signal.pthread_sigmask(signal.SIG_SETMASK, ())
 os.umask(0o022)
+# Or each of the hundreds of processes that the tests start would compile enose anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # What a terminal, sudo or systemd would tell enose.
 for name in (
     *("ENOSE_STATE", "COLUMNS", "FORCE_COLOR", "SUDO_USER"),

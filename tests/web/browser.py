@@ -12,6 +12,11 @@ LAPTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 740}
 PATIENCE_MS = 60_000
 WAITING = ".vials li:not(.gone) bdi"
+QUICKER_POLLS = """
+    const later = setTimeout;
+    window.setTimeout = (act, ms) => later(act, act.name === "poll" ? ms / 8 : ms);
+"""
+"""Otherwise most of a test's time is spent waiting for the page's next look at the status."""
 
 
 @contextmanager
@@ -30,6 +35,7 @@ def opened(browser, folder, viewport=LAPTOP, expected=(), operator="Day shift"):
     errors = []
     with browser.new_context(viewport=viewport, has_touch=viewport == PHONE) as context:
         context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(QUICKER_POLLS)
         page = context.new_page()
         page.on("console", lambda said: said.type == "error" and errors.append(said.text))
         page.on("pageerror", lambda error: errors.append(error.stack))
