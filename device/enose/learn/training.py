@@ -83,11 +83,11 @@ def train(
     priors, days = _priors(training_set, full, labels, recipe), days_of(examples)
     only_windows = bool(design.split_by) and _has_kind_of_one_recording(examples)
 
-    held = []
-    for place, spec in enumerate(specs):
+    held: list[HeldOutStage] = []
+    for place, spec in enumerate(reversed(specs)):  # The longest needs the most free memory.
         read = f" on {stage_words(Stage(spec.window_s, spec.recovery_s))}" if spec.window_s else ""
         progress(0.1 + 0.6 * place / len(specs), f"Validating{read}")
-        held.append(validate(examples, spec, labels, days, priors, len(grades)))
+        held.insert(0, validate(examples, spec, labels, days, priors, len(grades)))
 
     progress(0.7, "Choosing stages and limits")
     validation = Validation(

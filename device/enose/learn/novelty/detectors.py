@@ -70,14 +70,12 @@ class SpanResidual:
 
     def held_out(self, rows: Floats, splits: Splits) -> Floats:
         """For the rows that it was made from, each without the runs of its own split."""
-        points = _span_columns(rows)
-        products = points @ self._anchors.T
 
         def answer(out: Mask) -> Floats:
-            rest = ~out[self._kept]
-            own = products[np.ix_(out, rest)]
+            points, rest = _span_columns(rows[out]), ~out[self._kept]
+            own = (points @ self._anchors.T)[:, rest]
             blend = np.linalg.solve(self._gram[np.ix_(rest, rest)], own.T).T
-            return _residual(points[out], own, blend)
+            return _residual(points, own, blend)
 
         return crossed(splits, (len(rows),), answer)
 

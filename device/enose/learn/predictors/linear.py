@@ -34,18 +34,16 @@ class Ridge:
         """`fits` holds those made of these rows before, and gains the new ones."""
         self.rows = rows
         self._dual = len(rows) <= rows.shape[1]
-        self._inverses: dict[float, Floats] = {}
+        self._factors: dict[float, Floats] = {}
         self._fits = {} if fits is None else fits
 
     @cached_property
     def _product(self) -> Floats:
-        if self._dual:
-            return np.add(self.rows @ self.rows.T, BIAS**2, dtype=float)
-        x = _with_bias(self.rows)
+        x = self.rows.T if self._dual else _with_bias(self.rows)
         return np.asarray(x.T @ x)
 
     def _penalised(self, penalties: Floats | float) -> Floats:
-        product = self._product.copy()
+        product: Floats = np.add(self._product, BIAS**2 * self._dual, dtype=float)
         product[np.diag_indices(len(product))] += penalties
         return product
 
@@ -57,8 +55,8 @@ class Ridge:
     def _fit(self, targets: Floats, weights: Floats, penalty: float) -> Linear:
         rows, middle = self.rows, targets.mean(axis=0)
         if self._dual:
-            if penalty in self._inverses and (weights == 1).all():
-                dual = self._inverses[penalty] @ (targets - middle)
+            if penalty in self._factors and (weights == 1).all():
+                dual = self._factors[penalty] @ (self._factors[penalty].T @ (targets - middle))
             else:
                 dual = np.linalg.solve(self._penalised(penalty / weights), targets - middle)
             return Linear(rows.T @ dual.astype(rows.dtype), middle + BIAS**2 * dual.sum(axis=0))
@@ -78,11 +76,16 @@ class Ridge:
         return crossed(splits, targets.shape, answer)
 
     def _dual_solver(self, penalty: float) -> Callable[[Floats, np.ndarray], Floats]:
-        if penalty not in self._inverses:
-            self._inverses.clear()  # with thousands of runs, each is much of a small Pi's memory
-            self._inverses[penalty] = _inverse(self._product, penalty)
-        inverse = self._inverses[penalty]
-        return lambda y, out: y[out] - np.linalg.solve(inverse[np.ix_(out, out)], inverse[out] @ y)
+        if penalty not in self._factors:
+            self._factors.clear()  # with thousands of runs, each is much of a small Pi's memory
+            self._factors[penalty] = _inverse_factor(self._penalised(penalty))
+        factor = self._factors[penalty]
+
+        def solve(y: Floats, out: Mask) -> Floats:
+            own = factor[out]
+            return np.asarray(y[out] - np.linalg.solve(own @ own.T, own @ (y.T @ factor).T))
+
+        return solve
 
     def _primal_solver(self, penalty: float) -> Callable[[Floats, np.ndarray], Floats]:
         x, scatter = _with_bias(self.rows), self._penalised(penalty)
@@ -91,29 +94,22 @@ class Ridge:
         )
 
 
-def _inverse(matrix: Floats, penalty: float) -> Floats:
-    """Of a positive definite matrix with a penalty on its diagonal.
+def _inverse_factor(matrix: Floats) -> Floats:
+    """The upper triangle U for which UUᵀ is the inverse of a positive definite matrix.
 
-    numpy's own ignores the symmetry, and takes twice as long.
+    It is made by halves and in place, where numpy would need room for three more such matrices.
     """
-    diagonal = matrix.diagonal().copy()
-    np.fill_diagonal(matrix, diagonal + penalty)
-    try:
-        half = _lower_inverse(np.asarray(np.linalg.cholesky(matrix)))
-    finally:
-        np.fill_diagonal(matrix, diagonal)
-    return np.asarray(half.T @ half)
-
-
-def _lower_inverse(lower: Floats) -> Floats:
-    """Of a lower triangular matrix, by halves and in place."""
-    if len(lower) < 100:
-        lower[:] = np.linalg.inv(lower)
-        return lower
-    half = len(lower) // 2
-    first, second = _lower_inverse(lower[:half, :half]), _lower_inverse(lower[half:, half:])
-    lower[half:, :half] = -second @ lower[half:, :half] @ first
-    return lower
+    if len(matrix) < 100:
+        matrix[:] = np.linalg.inv(np.linalg.cholesky(matrix)).T
+        return matrix
+    half = len(matrix) // 2
+    first, corner, second = matrix[:half, :half], matrix[:half, half:], matrix[half:, half:]
+    corner[:] = _inverse_factor(first).T @ corner
+    second -= corner.T @ corner
+    corner[:] = corner @ _inverse_factor(second)
+    np.negative(first @ corner, out=corner)
+    matrix[half:, :half] = 0
+    return matrix
 
 
 def _with_bias(rows: Floats) -> Floats:

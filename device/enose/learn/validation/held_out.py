@@ -96,7 +96,6 @@ def validate(
             "Label runs of another sample.",
         )
     ones, graded = np.ones(len(own.folds)), own.has("grade")
-    detectors = Detectors(detectors_for(spec, own), spec, taught, own.grades, ones)
     sizes = _placed(channel_strengths(readings.signals), used)
 
     def distances(splits: Splits) -> dict[Detector, Floats]:
@@ -106,6 +105,12 @@ def validate(
     splits: dict[Test, Splits] = {"samples": by_fold(own.folds)}
     if on_days := by_day(labels, days):
         splits["days"] = among(on_days, used)
+    variations = {  # before the views are made, which are most of the memory
+        test: held_out_variation(
+            spec, readings.take(graded), own.grades[graded], grade_count, among(some, graded)
+        )
+        for test, some in splits.items()
+    }
     predictions: dict[Test, Predictions] = {test: {task: {} for task in priors} for test in splits}
     each: dict[Test, Predictions] = {test: {task: {} for task in priors} for test in splits}
     # The costly inverse of one penalty serves every task and test, and the last the detectors too.
@@ -123,20 +128,21 @@ def validate(
         if setting.solver == "ridge":  # now, while its products are at hand
             fit(setting, data, problem, np.ones(has.sum()))
 
-    tests, of_grades = {}, (readings.take(graded), own.grades[graded], grade_count)
+    detectors = Detectors(detectors_for(spec, own), spec, taught, own.grades, ones)
+    tests = {}
     for test, some in splits.items():
         tested = used.copy()
         tested[used] = np.any([split.tested for split in some], axis=0)
         for task, outputs in predictions[test].items():  # a split may leave a task nothing to learn
             tested &= ~(labels.has(task) & np.isnan(next(iter(outputs.values()))[:, 0]))
-        variation = held_out_variation(spec, *of_grades, among(some, graded))
-        variation = _placed(variation, used & labels.has("grade"))
+        variation = _placed(variations[test], used & labels.has("grade"))
         tests[test] = HeldOut(
             tested, predictions[test], each[test], distances(some), variation, sizes
         )
     if "grade" in priors:
         folds = np.where(graded, own.grades % MAX_GRADE_FOLDS, -1)
         tests["grades"] = _without_own_grade(tests["samples"], labels, distances(by_fold(folds)))
+    taught.forget_rows()
     harmless, allowance = {}, 0.0
     if spec.window_s is not None:
         changed = _changed(readings.take(spaced_rows(len(ones), MAX_CHANGED_RUNS)), spec)
@@ -146,7 +152,6 @@ def validate(
             whole = OwnVariation(spec, readings, own.grades, ones, grade_count)
             of_lots = float(np.median(whole(changed).min(axis=1)))
             allowance = max(whole.allowance, of_lots * _has_grade_of_one_lot(examples))
-    taught.forget_rows()
     return HeldOutStage(spec, used, taught, tests, harmless, allowance)
 
 
