@@ -50,15 +50,15 @@ def test_a_flood_without_the_token_shows_in_the_status_and_stop_gets_through(fol
 def test_slow_work_never_takes_the_last_threads(folder, instrument, monkeypatch):
     entered, release = threading.Semaphore(0), threading.Event()
 
-    def slow_use(_):
+    def slow_add(_):
         entered.release()
         release.wait(60)
         return lambda: done("Done.")
 
-    monkeypatch.setattr(instrument.lab.models, "use", slow_use)
+    monkeypatch.setattr(instrument.lab.models, "add", slow_add)
     use = {"do": "use_model", "id": 1}
     with ThreadPoolExecutor(SLOW_THREADS) as pool:
-        held = [pool.submit(ask, folder, "/api/commands", use) for _ in range(SLOW_THREADS)]
+        held = [pool.submit(ask, folder, "/api/models", b"a model") for _ in range(SLOW_THREADS)]
         try:
             assert all(entered.acquire(timeout=60) for _ in held)
             assert ask(folder, "/api/commands", use).status == 503
@@ -67,7 +67,7 @@ def test_slow_work_never_takes_the_last_threads(folder, instrument, monkeypatch)
         finally:
             release.set()
     assert [one.result().status for one in held] == [200] * SLOW_THREADS
-    assert ask(folder, "/api/commands", use).status == 200
+    assert ask(folder, "/api/models", b"a model").status == 200
 
 
 def test_a_crowd_may_not_keep_its_connections(folder, instrument):

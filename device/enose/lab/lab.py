@@ -45,9 +45,6 @@ from enose.store.database import StorageError
 from enose.store.store import Store
 from enose.wording.lists import counted, listed
 
-_IN_TURN = (c.Regrade, c.UseModel, c.PreviousModel, c.VerifyModel, c.CalibrateModel, c.EditProduct)
-"""A model's answers are stored a while after it gave them. No grade may be renamed meanwhile."""
-
 
 class InUse(NamedTuple):
     """What the next run needs to know, kept in memory."""
@@ -92,7 +89,7 @@ class Lab:
         return self.publisher.status()
 
     def do(self, command: c.Command) -> c.Reply:
-        with self._using_models if isinstance(command, _IN_TURN) else nullcontext():
+        with self._using_models if isinstance(command, c.ONE_AT_A_TIME) else nullcontext():
             reply = self._carry_out(command, self._prepare(command))
         if self.store.models.outdated() and (told := self.test_if_due()):
             return replace(reply, message=" ".join([reply.message, *told]))

@@ -22,15 +22,7 @@ from enose.web.queries import as_json
 from enose.web.traffic import SlowLane
 
 RESULT_WAIT_S = 0.25
-SLOW = (
-    commands.UseModel,
-    commands.PreviousModel,
-    commands.Regrade,
-    commands.VerifyModel,
-    commands.CalibrateModel,
-    commands.LabelSheet,
-    commands.AddVialSheet,
-)
+SLOW = (*commands.ONE_AT_A_TIME, commands.LabelSheet, commands.AddVialSheet)
 
 
 def api(instrument: Instrument, folder: StateFolder, slow: SlowLane) -> Blueprint:

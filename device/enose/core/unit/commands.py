@@ -415,6 +415,9 @@ JsonCommand = (
 
 Command = JsonCommand | AddModel
 
+ONE_AT_A_TIME = (Regrade, UseModel, PreviousModel, VerifyModel, CalibrateModel, EditProduct)
+"""A model's answers are stored a while after it gave them. No grade may be renamed meanwhile."""
+
 
 class Reply(msgspec.Struct, frozen=True):
     """The answer to an accepted command. A refusal is an `EnoseError`."""
