@@ -77,8 +77,12 @@ class Ridge:
 
     def _dual_solver(self, penalty: float) -> Callable[[Floats, np.ndarray], Floats]:
         if penalty not in self._factors:
-            self._factors.clear()  # with thousands of runs, each is much of a small Pi's memory
+            # With thousands of runs, a factor and the product are each much of a small Pi's memory.
+            is_second = bool(self._factors)
+            self._factors.clear()
             self._factors[penalty] = _inverse_factor(self._penalised(penalty))
+            if is_second:  # Training tries two penalties. A third would make the product anew.
+                del self._product
         factor = self._factors[penalty]
 
         def solve(y: Floats, out: Mask) -> Floats:
