@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 from enose.core.signal.climate import ClimateLaw
 from enose.core.signal.run import Example, FeatureRow, Run, Unreadable
 from enose.formats.sheet import read_sheet
@@ -37,6 +39,9 @@ def labelled_examples(
             most_taught=MAX_RUNS,
         )
         return LabelledExamples(_joined(sheets, read) if len(sheets) > 1 else read(sheets[0]))
+
+    if grade or score or ignore:
+        raise click.UsageError("--grade, --score and --ignore name columns of a SHEET.")
 
     from enose.cli.stored import chosen_product, read_lab
     from enose.lab.teaching.eligibility import examples, training_runs

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from enose.cli.common import json_option, note, print_json
+from enose.cli.common import json_option, note, options, print_json
 from enose.cli.importing import encoding_option, layout_option
 from enose.cli.outfile import MODEL_START, require_replaceable
 from enose.core.errors import EnoseError
@@ -27,6 +27,12 @@ model_option = click.option(
 )
 grade_option = click.option("--grade", metavar="COL", help="The column of grades, if not `grade`.")
 score_option = click.option("--score", metavar="COL", help="The column of scores, if not `score`.")
+column_options = options(
+    grade_option,
+    score_option,
+    click.option("--ignore", metavar="COL", multiple=True, help="Drop a feature table's column."),
+    click.option("--order", metavar="A,B,C", help="The grades in order. Numbers order themselves."),
+)
 trust_option = click.option(
     "--trust", is_flag=True, help="Accept your own joblib pipeline. This runs its code."
 )
@@ -76,10 +82,7 @@ def with_progress(runs: Iterable[T]) -> Iterator[T]:
 @click.command()
 @click.argument("sheets", metavar="[SHEET...]", type=FILE, nargs=-1)
 @_out_option
-@grade_option
-@score_option
-@click.option("--ignore", metavar="COL", multiple=True, help="Drop a feature table's column.")
-@click.option("--order", metavar="A,B,C", help="The grades in order. Numbers order themselves.")
+@column_options
 @click.option(
     "--recipe",
     default="default",
@@ -114,9 +117,6 @@ def train_command(
     Learns the grades, scores or both of sheets or feature tables, or without SHEET those of the
     unit's own labelled runs. With one grade alone, the model asks whether a run is like those.
     """
-    if not sheets and (grade or score or ignore):
-        raise click.UsageError("--grade, --score and --ignore name columns of a SHEET.")
-
     from enose.cli.examples import labelled_examples
     from enose.learn.training import train
     from enose.wording.card import card_text

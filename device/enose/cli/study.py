@@ -7,7 +7,7 @@ import click
 
 from enose.cli.common import json_option, note, print_json
 from enose.cli.importing import encoding_option
-from enose.cli.learning import grade_option, score_option
+from enose.cli.learning import column_options
 from enose.core.text import printable
 
 _BYTES_A_WORKER = 512 * 2**20
@@ -34,11 +34,8 @@ def _workers() -> int:
     required=True,
     help="Where to write index.html, the CSV tables and the figures.",
 )
-@grade_option
-@score_option
-@click.option("--ignore", metavar="COL", multiple=True, help="Drop a feature table's column.")
+@column_options
 @encoding_option
-@click.option("--order", metavar="A,B,C", help="The grades in order. Numbers order themselves.")
 @click.option("--absolute", is_flag=True, help="Use the recorded values, not value / baseline - 1.")
 @click.option(
     "--features",
@@ -78,9 +75,6 @@ def study_command(
     holds out whole days if there are several, or else whole samples. The report opens in any
     browser, with no network. Each figure is also an SVG file and a 300 dpi PNG file.
     """
-    if not sheets and (grade or score or ignore):
-        raise click.UsageError("--grade, --score and --ignore name columns of a SHEET.")
-
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 

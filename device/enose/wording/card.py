@@ -1,6 +1,6 @@
 """A model's card in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 import msgspec
@@ -14,6 +14,7 @@ from enose.core.results.card import (
     Scoring,
     Stage,
 )
+from enose.core.results.evaluation import NO_GUESS
 from enose.core.results.standing import Standing
 from enose.core.text import figure, printable, sensor_names
 from enose.core.unit.commands import NORMAL
@@ -219,17 +220,25 @@ def _stages(card: Card) -> Section:
 def _confusion(card: Card) -> Section:
     if not card.grading:
         return Section("Confusion")
-    rows = list(zip(card.grades, card.grading.confusion, strict=True))
-    if len(rows) > MAX_CONFUSION:
-        pairs = [(a, b, str(count)) for count, a, b in mistakes(card)]
-        return listing("Confusion", ("label", "taken for", "runs"), pairs)
     lines = ["Each row is a label, and each column a held-out best guess."]
     if card.ordered and (wrong := mistakes(card)):
         place = card.grades.index
         far = sum(count for count, a, b in wrong if abs(place(a) - place(b)) > 1)
         lines.append(f"Runs that were more than one grade off: {far}.")
-    table = [("", *card.grades), *((grade, *map(str, counts)) for grade, counts in rows)]
-    return Section("Confusion", tuple(lines), tuple(table))
+    rows = zip(card.grades, card.grading.confusion, strict=True)
+    counts = {label: dict(zip(card.grades, row, strict=True)) for label, row in rows}
+    return confusion_section(counts, lines)
+
+
+def confusion_section(counts: Mapping[str, Mapping[str, int]], lines: Sequence[str]) -> Section:
+    """`counts` is by label, and then by guess. With many grades, only mistakes are listed."""
+    cells = [(label, guess, n) for label, row in counts.items() for guess, n in row.items() if n]
+    guesses = sorted(dict.fromkeys([*counts, *(g for _, g, _ in cells)]), key=NO_GUESS.__eq__)
+    if not counts or len(guesses) > MAX_CONFUSION:
+        wrong = [(a, b, str(n)) for a, b, n in sorted(cells, key=lambda cell: -cell[2]) if a != b]
+        return listing("Confusion", ("label", "taken for", "runs"), wrong)
+    rows = [(label, *(str(row.get(g, 0)) for g in guesses)) for label, row in counts.items()]
+    return Section("Confusion", tuple(lines), (("", *guesses), *rows))
 
 
 def _error(value: float, graded: bool) -> str:

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 
 from enose.core.results.card import Range
-from enose.core.results.evaluation import NO_GUESS, Evaluation, Rates
+from enose.core.results.evaluation import Evaluation, Rates
 from enose.core.text import figure
-from enose.wording.card import MAX_CONFUSION, listing
+from enose.wording.card import confusion_section
 from enose.wording.lists import counted
 from enose.wording.sections import Section
 
 
 def evaluation_sections(found: Evaluation) -> list[Section]:
-    sections = [Section("Result", tuple(_result(found))), _confusion(found.confusion or {})]
+    how = ["Each row is a label, and each column a best guess."]
+    confusion = confusion_section(found.confusion or {}, how)
+    sections = [Section("Result", tuple(_result(found))), confusion]
     return [section for section in sections if section.lines or section.table]
 
 
@@ -66,14 +68,3 @@ def _result(found: Evaluation) -> Iterator[str]:
     )
     if found.unlabelled:
         yield f"Runs left out because they have no label: {found.unlabelled}."
-
-
-def _confusion(confusion: dict[str, dict[str, int]]) -> Section:
-    cells = [(label, guess, n) for label, row in confusion.items() for guess, n in row.items()]
-    guesses = sorted(dict.fromkeys([*confusion, *(g for _, g, _ in cells)]), key=NO_GUESS.__eq__)
-    if not cells or len(guesses) > MAX_CONFUSION:
-        wrong = [(a, b, str(n)) for a, b, n in sorted(cells, key=lambda cell: -cell[2]) if a != b]
-        return listing("Confusion", ("label", "taken for", "runs"), wrong)
-    rows = [(label, *(str(row.get(g, 0)) for g in guesses)) for label, row in confusion.items()]
-    lines = ("Each row is a label, and each column a best guess.",)
-    return Section("Confusion", lines, (("", *guesses), *rows))
