@@ -3,7 +3,10 @@ import signal
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import pytest
 from hypothesis import settings
+
+from enose.store.database import Database
 
 # A shell's `&` and `nohup` ignore these, and every process that a test starts would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -22,3 +25,15 @@ for name in (
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def unsynced_commits(monkeypatch):
+    """Only a power cut could tell. Child processes, and tests/store, still wait for the disk."""
+    connect = Database._connect
+
+    def unsynced(database):
+        (connection := connect(database)).execute("PRAGMA synchronous = OFF")
+        return connection
+
+    monkeypatch.setattr(Database, "_connect", unsynced)

@@ -15,7 +15,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*getdata:DeprecationWarning")
 
 
 @pytest.fixture(autouse=True)
-def _fewer_scans(monkeypatch):
+def _hurried(monkeypatch):
+    monkeypatch.setattr("enose.panel.button.POLL_S", 0.01)
     monkeypatch.setattr(sampling, "MOST_SCANS", 2)
 
 

@@ -48,6 +48,7 @@ class Panel:
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
+        self._unit.redraw()
         for thread in self._threads:
             thread.join(2)
         # A verdict left on the display would pass for that of the next sample.
