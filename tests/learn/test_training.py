@@ -291,6 +291,15 @@ def test_a_copy_with_fewer_decimals_is_a_copy_and_runs_that_are_all_rounded_are_
     assert originals_of(rounded, runs[0].channels) == places
 
 
+def test_one_run_with_decimals_hides_no_trimmed_copy_among_runs_of_whole_counts():
+    run, rng = NOSE.run("fresh"), np.random.default_rng(0)
+    alike = [
+        replace(run, values=rng.integers(500, 505, run.values.shape) * 1.0) for _ in range(200)
+    ]
+    runs = [*alike, run, first_rows(alike[0], 24)]
+    assert originals_of(runs, run.channels) == [*range(201), 0]
+
+
 def test_a_tables_climate_is_no_feature_however_it_is_spelt():
     examples = [
         replace(e, data=FeatureRow({**e.data.values, "Temp (°C)": 20 + e.score, "RH": 40.0}))

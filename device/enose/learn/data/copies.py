@@ -28,18 +28,20 @@ def originals_of(runs: Sequence[Run], channels: Sequence[str]) -> list[int]:
     middles = np.array([key[len(key) // 2] for key in keys])
     order = np.argsort(middles, kind="stable")
     firsts = list(range(len(runs)))
-    # A run that has fewer decimals than others may be one of them, rounded.
+    # A run that has fewer decimals than others may be one of them, rounded. That takes a second
+    # search, which is wider and so may use up its tries on runs that are merely alike.
     steps = np.array([_last_decimal(sample) for sample in samples])
-    rounding = np.where(steps > steps.min(), steps / 2, 0)
-    for place, key in enumerate(keys):
-        slack = DIGITS * key + sum(_KERNEL) * weights.sum() * rounding[place]
+    rounded = [(place, steps[place] / 2) for place in np.flatnonzero(steps > steps.min()).tolist()]
+    for place, rounding in [*((place, 0) for place in range(len(runs))), *rounded]:
+        key = keys[place]
+        slack = DIGITS * key + sum(_KERNEL) * weights.sum() * rounding
         starts, ends = (np.searchsorted(middles[order], key + d) for d in (-slack, slack))
         rows = sorted(np.flatnonzero(starts < ends).tolist(), key=lambda r: abs(r - len(key) // 2))
         pairs = ((row, int(other)) for row in rows for other in order[starts[row] : ends[row]])
         for row, other in islice(pairs, _TRIED):
             shift = row - len(keys[other]) // 2
             if firsts[other] != firsts[place] and _agree(
-                samples[place], samples[other], shift, rounding[[place, other]].max()
+                samples[place], samples[other], shift, rounding
             ):
                 kept, copy = sorted(
                     (firsts[place], firsts[other]), key=lambda p: (-len(keys[p]), p)
