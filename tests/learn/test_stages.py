@@ -76,6 +76,21 @@ def test_a_run_that_stops_before_it_is_plainly_typical_gets_no_grade():
     assert any("stopped after 15 s" in verdict.reason for verdict in verdicts)
 
 
+def test_a_run_that_stops_while_its_grade_is_unsure_gets_no_candidates(monkeypatch):
+    typical = next(e.data for e in NEW if staged().assess(e.data).stage == 0)
+    confidence = type(staged().stages[0].rules.confidence)
+    judge = confidence.judge
+
+    def unsure(self, found):
+        chance, sure, candidates = judge(self, found)
+        return chance, np.zeros_like(sure), candidates
+
+    monkeypatch.setattr(confidence, "judge", unsure)
+    assert staged().grade(typical).candidates
+    verdict = staged().grade(first_rows(typical, 20))
+    assert (verdict.status, verdict.candidates, verdict.score) == ("borderline", (), None)
+
+
 def test_a_run_with_no_recovery_or_a_torn_one_is_judged_by_its_sample_phase():
     for example in NEW:
         torn = with_channel(example.data, 0, np.nan, "recovery")
