@@ -21,6 +21,7 @@ models: .venv/.base
 
 bench: .venv/peers/.done
 	.venv/peers/bin/python -m tests.bench.speed
+	.venv/peers/bin/python -m tests.bench.study --only beef
 
 bench-accuracy: .venv/peers/.done
 	.venv/peers/bin/python -m tests.bench.accuracy
