@@ -265,6 +265,7 @@ def test_a_check_is_voided_and_a_reference_put_back_on_a_chart_with_dates(bench)
     instrument.submit(c.Simulate())
     for _ in range(2):
         measure(instrument, "reference")
+    expect(page.get_by_label("Run 3, ")).to_be_checked()
     field(page, "Name of the material").fill("first")
     press(page, "Define reference")
     expect(page.locator("#toast .failed")).to_be_visible()

@@ -91,7 +91,8 @@ class Lab:
     def do(self, command: c.Command) -> c.Reply:
         with self._using_models if isinstance(command, c.ONE_AT_A_TIME) else nullcontext():
             reply = self._carry_out(command, self._prepare(command))
-        if self.store.models.outdated() and (told := self.test_if_due()):
+        retest = self.store.models.outdated() and any(self.models.tester.due())
+        if retest and (told := self.test_if_due()):
             return replace(reply, message=" ".join([reply.message, *told]))
         return reply
 
