@@ -9,7 +9,7 @@ from enose.drivers.serial_port import Port
 from enose.drivers.serial_scans import Scans
 from enose.formats.foreign.files import read_foreign
 from enose.formats.foreign.fitting import Fitter
-from enose.formats.foreign.loglayout import LogLayout, Span
+from enose.formats.foreign.loglayout import LogLayout, Period
 from tests.drivers.test_serial import set_up
 from tests.emulators.arduino import Arduino, BoardClock
 from tests.formats.forms import TIMED, UNTIMED
@@ -29,7 +29,7 @@ def test_a_form_of_line_gives_the_same_readings_from_a_port_as_from_a_file(tmp_p
         return next(since_reset.setdefault(board.resets, iter(data.splitlines(True))), b"")
 
     path = saved(tmp_path, "log.txt", (UNTIMED | TIMED)[form])
-    given = LogLayout(gas=Span(8, np.inf), rate_hz=None if form in TIMED else 1)
+    given = LogLayout(gas=Period(8, np.inf), rate_hz=None if form in TIMED else 1)
     [log] = read_foreign(path, path.name, given, Fitter())
     from_file, data, since_reset = log.runs[0].run, path.read_bytes(), {}
 

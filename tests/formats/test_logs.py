@@ -10,7 +10,7 @@ from enose.core.errors import EnoseError
 from enose.formats.foreign import readings
 from enose.formats.foreign.files import read_foreign
 from enose.formats.foreign.fitting import Fitter
-from enose.formats.foreign.loglayout import LogLayout, Span, read_layout, save_layout
+from enose.formats.foreign.loglayout import LogLayout, Period, read_layout, save_layout
 from enose.formats.runfile import run_csv
 from tests.formats.forms import CSV, HEADER, PAIRS, STAMP, TIMED, UNTIMED, as_json, one_a_row
 from tests.formats.logs import NAMES, VALUES, printed
@@ -22,7 +22,7 @@ def read(tmp_path):
     def run(content, columns=(), **options):
         path = saved(tmp_path, "log.txt", content)
         [log] = read_foreign(
-            path, path.name, LogLayout(gas=Span(8, np.inf), **options), Fitter(columns)
+            path, path.name, LogLayout(gas=Period(8, np.inf), **options), Fitter(columns)
         )
         [found] = log.runs
         return found.run, {debris.kind: debris.amount for debris in log.debris}
@@ -35,7 +35,7 @@ def test_a_log_gives_the_same_run_however_it_was_captured_and_so_does_its_saved_
     tmp_path, form
 ):
     path = saved(tmp_path, "log.txt", TIMED.get(form) or UNTIMED[form])
-    given = LogLayout(gas=Span(8, np.inf), rate_hz=None if form in TIMED else 1)
+    given = LogLayout(gas=Period(8, np.inf), rate_hz=None if form in TIMED else 1)
     [log] = read_foreign(path, path.name, given, Fitter())
     [again] = read_foreign(
         path, path.name, read_layout(save_layout(log.layout, tmp_path)), Fitter()
@@ -167,7 +167,7 @@ def test_a_damaged_header_or_a_remark_changes_no_column(read, line):
 
 def test_a_marker_above_the_first_run_is_no_header(tmp_path):
     content = "".join(printed(CSV, f"Run {n}, day 1, jar 1") for n in (1, 2))
-    layout = LogLayout(gas=Span(8, np.inf), rate_hz=1, split="Run")
+    layout = LogLayout(gas=Period(8, np.inf), rate_hz=1, split="Run")
     [log] = read_foreign(saved(tmp_path, "log.txt", content), "log.txt", layout, Fitter())
     assert [found.run.channels for found in log.runs] == [("S1", "S2", "S3")] * 2
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from enose.acquire.byhand import ByHand
 from enose.acquire.rows import Recorder, row
-from enose.acquire.sampler import Reading, Sampler
+from enose.acquire.sampler import SampledReading, Sampler
 from enose.acquire.stages import Stages
 from enose.core.errors import EnoseError
 from enose.core.signal.response import named
@@ -106,7 +106,7 @@ def _measure(
             recorder.add(reading, "recovery")
 
 
-def clean(sampler: Sampler, phase: Phase | None) -> Iterator[Reading]:
+def clean(sampler: Sampler, phase: Phase | None) -> Iterator[SampledReading]:
     """Draw clean air until the baseline is stable and recovered, which it may be already."""
     sampler.flow("air_valve")
     readiness, limit_s = sampler.readiness, sampler.method.clean_max_s

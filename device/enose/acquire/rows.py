@@ -3,7 +3,7 @@
 import numpy as np
 
 from enose.acquire.rig import Climate, Rig
-from enose.acquire.sampler import Reading, Sampler
+from enose.acquire.sampler import SampledReading, Sampler
 from enose.core.signal.recording import Setup
 from enose.core.signal.run import Floats
 from enose.core.unit.method import PHASES, Method, Phase
@@ -41,7 +41,7 @@ class Recorder:
         deadline_s = self._start_s + len(self._rows) * self._sampler.method.interval_s
         self.add(self._sampler.read(deadline_s, phase, seconds_left), label or phase)
 
-    def add(self, reading: Reading, phase: Phase) -> None:
+    def add(self, reading: SampledReading, phase: Phase) -> None:
         time_s = round(self._sampler.tick_s - self._start_s, 6)
         label = self.recovery_label if phase == "recovery" else phase
         self._rows.append(row(time_s, label, reading.climate, reading.counts))

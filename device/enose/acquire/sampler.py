@@ -23,7 +23,7 @@ LONGEST_SLEEP_S = 2
 """`check` feeds the watchdog, so it is called this often even between slow readings."""
 
 
-class Reading(NamedTuple):
+class SampledReading(NamedTuple):
     counts: Floats
     """All NaN for a gap."""
     level: Floats
@@ -43,7 +43,7 @@ class Sampler:
         clock: Clock,
         method: Method,
         check: Callable[[], None] = lambda: None,
-        observe: Callable[[Reading], None] = lambda _: None,
+        observe: Callable[[SampledReading], None] = lambda _: None,
         changed: Callable[[], None] = lambda: None,
     ) -> None:
         """`check` may raise to end whatever is going on. `observe` sees every reading, and
@@ -125,7 +125,7 @@ class Sampler:
 
     def read(
         self, deadline_s: float, phase: Phase | None = None, seconds_left: float | None = None
-    ) -> Reading:
+    ) -> SampledReading:
         """A failed or late reading is a gap; too many in a row are a `RigError`.
 
         That gap is observed too, or else the last good values would stay on show.
@@ -144,11 +144,11 @@ class Sampler:
             self._gap += 1
             counts = np.full(len(self.rig.channels), np.nan)
             if self._gap > MAX_GAP_READINGS or self._lost_power():
-                self._observe(Reading(counts, counts, self._climate(), None, None))
+                self._observe(SampledReading(counts, counts, self._climate(), None, None))
                 raise
         if self._lost_power() and phase:
             raise RigError("The sensors lost power.", "Check their cable, and let them warm up.")
-        reading = Reading(counts, self._level(counts), self._climate(), phase, seconds_left)
+        reading = SampledReading(counts, self._level(counts), self._climate(), phase, seconds_left)
         if by_hand := self.rig.path.kind == "hand":
             self._forget_old_air()
         if "pump" in self.outputs_on or by_hand:

@@ -18,18 +18,18 @@ from enose.wording.lists import counted
 if TYPE_CHECKING:
     from enose.core.signal.run import Example
     from enose.formats.foreign.importer import Importer
-    from enose.formats.foreign.loglayout import LogLayout, Span
+    from enose.formats.foreign.loglayout import LogLayout, Period
     from enose.formats.foreign.summary import ImportSummary
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-def _span(text: str) -> "Span":
-    from enose.formats.foreign.loglayout import Span
+def _span(text: str) -> "Period":
+    from enose.formats.foreign.loglayout import Period
 
     start, colon, end = text.partition(":")
-    span = Span(float(start or 0), float(end or "inf"))
+    span = Period(float(start or 0), float(end or "inf"))
     if not colon or not 0 <= span.start_s < span.end_s:
         raise ValueError("write it as START:END in seconds, such as 9:90, or 9: for all the rest")
     return span

@@ -10,7 +10,7 @@ from enose.acquire.byhand import Mistimed
 from enose.acquire.cycle import NotClean, run_cycle
 from enose.acquire.rig import Clock, Rig, not_fitted
 from enose.acquire.rows import setup_of
-from enose.acquire.sampler import Reading, Sampler
+from enose.acquire.sampler import SampledReading, Sampler
 from enose.acquire.stages import Stages
 from enose.core.errors import EnoseError, RigError
 from enose.core.signal.recording import Setup
@@ -258,7 +258,7 @@ class Controller:
         if self._stopping:
             raise _Stopped
 
-    def _observe(self, reading: Reading) -> None:
+    def _observe(self, reading: SampledReading) -> None:
         fields = self._monitor.observe(reading)
         with self._lock:
             if reading.phase:

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from enose.acquire.rig import Climate
-from enose.acquire.sampler import Reading, Sampler
+from enose.acquire.sampler import SampledReading, Sampler
 from enose.core.errors import RigError
 from enose.core.signal.climate import AirPoint
 from enose.core.signal.scale import values_at
@@ -29,7 +29,7 @@ class Monitor:
         self._counted_s = self._climate_at_s = sampler.clock.now()
         self._air_logged_s = float("-inf")
 
-    def observe(self, reading: Reading) -> dict[str, object]:
+    def observe(self, reading: SampledReading) -> dict[str, object]:
         """Take a reading, and give the fields of the status that it changes."""
         source, publisher, on = self._sampler.rig.source, self._publisher, self._sampler.outputs_on
         now_s = self._sampler.clock.now()

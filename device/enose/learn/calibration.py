@@ -30,7 +30,7 @@ from enose.core.results.card import (
 from enose.core.results.verdict import Verdict
 from enose.core.signal.run import Example, Floats, Run, Unreadable
 from enose.core.spelling import grade_key, name_key
-from enose.learn.data.inputs import Readings, climate_of, stacked
+from enose.learn.data.inputs import ModelInputs, climate_of, stacked
 from enose.learn.data.labels import Ints, LabelArrays, Mask, assign_folds, codes, targets_of
 from enose.learn.data.training_set import MAX_REFERENCES
 from enose.learn.drift import gains_of, shifted, shifts_of, towards_neighbours
@@ -56,7 +56,7 @@ SHOWN_GAINS = 4
 
 class _References(NamedTuple):
     labels: LabelArrays
-    read: Sequence[tuple[Mask, Readings]]
+    read: Sequence[tuple[Mask, ModelInputs]]
     """For each stage: those that reach it, and their readings."""
     climates: Floats
     trusted: set[int]
@@ -257,10 +257,10 @@ def _follows(rules: StageRules) -> bool:
     return rules.spec.window_s is not None and rules.spec.absolute is None
 
 
-def _moved(centred: Sequence[Floats], shifts: Sequence[Floats], shares: Floats) -> Readings:
+def _moved(centred: Sequence[Floats], shifts: Sequence[Floats], shares: Floats) -> ModelInputs:
     """`shares` says for each taught run how much of each grade's shift it takes."""
     signals, *published = (shifted(x, shares @ s) for x, s in zip(centred, shifts, strict=True))
-    return Readings(signals, published[0] if published else np.empty((len(signals), 0)))
+    return ModelInputs(signals, published[0] if published else np.empty((len(signals), 0)))
 
 
 def _fitted(

@@ -7,7 +7,7 @@ import numpy as np
 from enose.core.results.card import MAX_POINTS, MapPoint
 from enose.core.results.explanation import ChannelDifference
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import InputSpec, Readings, strengths
+from enose.learn.data.inputs import InputSpec, ModelInputs, strengths
 from enose.learn.data.views import TINY, plain_view, rms
 from enose.learn.stage import StageData
 from enose.wording.refusals import Difference
@@ -52,7 +52,7 @@ class Comparison:
     def _scaled(self, rows: Floats, scale: Floats) -> Floats:
         return np.asarray((rows.reshape(-1, self._width) / scale).reshape(len(rows), -1))
 
-    def differences(self, run: Readings) -> tuple[ChannelDifference, ...]:
+    def differences(self, run: ModelInputs) -> tuple[ChannelDifference, ...]:
         row = self._view(run)
         apart = np.abs(self._in_spreads - self._scaled(row, self._spread).T).sum(axis=0)
         expected = self._rows[apart.argsort()[:SIMILAR_RUNS]].mean(axis=0)
@@ -61,7 +61,7 @@ class Comparison:
         spreads = np.where(sign < 0, -1, 1) * self._by_channel(found - expected) / self._spread
         return tuple(map(ChannelDifference, self._spec.channels, spreads.round(2).tolist()))
 
-    def kind_of_difference(self, run: Readings) -> Difference:
+    def kind_of_difference(self, run: ModelInputs) -> Difference:
         """A response is stronger or weaker if its size lies outside the taught ones, and that is
         most of how it differs from the nearest of them."""
         if not self._responses:
@@ -74,7 +74,7 @@ class Comparison:
             return "kind"
         return "stronger" if size > sizes.max() else "weaker"
 
-    def places(self, readings: Readings) -> Floats:
+    def places(self, readings: ModelInputs) -> Floats:
         """A row of x and y for each run."""
         if self._axes is None:
             taught = self._scaled(self._rows - self._middle, self._scale)

@@ -10,7 +10,7 @@ from collections.abc import Collection
 import numpy as np
 
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import Readings
+from enose.learn.data.inputs import ModelInputs
 from enose.learn.data.labels import Ints, LabelArrays, Mask, Task
 from enose.learn.data.views import TINY, Columns, rms
 
@@ -67,8 +67,8 @@ def _rows(old: Floats, new: Floats) -> tuple[Floats, Floats, np.ndarray]:
     """Both as rows in which a change adds, and the columns for which that holds."""
     if old.ndim == 3:
         return old.reshape(len(old), -1), new.reshape(len(new), -1), np.ones(old[0].size, bool)
-    view = Columns(Readings(old, old), pattern=False)
-    return view(Readings(old, old)), view(Readings(new, new)), view.logged
+    view = Columns(ModelInputs(old, old), pattern=False)
+    return view(ModelInputs(old, old)), view(ModelInputs(new, new)), view.logged
 
 
 def shifts_of(

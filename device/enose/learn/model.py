@@ -17,7 +17,7 @@ from enose.core.signal.run import FeatureRow, Run, Unreadable
 from enose.core.unit.commands import NORMAL
 from enose.learn.comparison import Comparison, most_differing
 from enose.learn.data.inputs import (
-    Readings,
+    ModelInputs,
     climate_of,
     cut,
     phase_length,
@@ -69,7 +69,7 @@ class _Answer(NamedTuple):
     """What one stage makes of a run."""
 
     place: int
-    readings: Readings
+    readings: ModelInputs
     verdict: Verdict
     score: float | None
     likeliest: list[str]
@@ -170,7 +170,7 @@ class TrainedModel:
         self,
         place: int,
         data: Data,
-        readings: Readings,
+        readings: ModelInputs,
         unfit: Refusal | None,
         quickest: Distances | None = None,
     ) -> _Answer:
@@ -247,7 +247,7 @@ class TrainedModel:
         return replace(verdict, reason=reason)
 
 
-def _unfit(run: Data, readings: Readings, rules: StageRules) -> Refusal | None:
+def _unfit(run: Data, readings: ModelInputs, rules: StageRules) -> Refusal | None:
     """What the run itself shows, whatever odour it holds."""
     if not isinstance(run, Run):
         return None

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import InputSpec, Readings, channel_strengths
+from enose.learn.data.inputs import InputSpec, ModelInputs, channel_strengths
 from enose.learn.data.labels import LabelArrays, Task
 from enose.learn.novelty.bounds import Bounds
 from enose.learn.novelty.detectors import Detector, Detectors, Distances
@@ -37,7 +37,7 @@ class StageRules(msgspec.Struct, frozen=True, kw_only=True):
 class StageData(NamedTuple):
     """The taught runs that reach a stage."""
 
-    readings: Readings
+    readings: ModelInputs
     labels: LabelArrays
     weights: Floats
     """1, or more for the references of a calibration."""
@@ -82,11 +82,11 @@ class FittedStage:
         self._views = {name: taught.views[name] for name in used | self._detectors.views}
         taught.forget_rows()
 
-    def quickest(self, readings: Readings) -> Distances:
+    def quickest(self, readings: ModelInputs) -> Distances:
         """The quickest detector alone often shows that a run must go on."""
         return self._detectors.quickest(readings)
 
-    def _own(self, readings: Readings) -> Floats:
+    def _own(self, readings: ModelInputs) -> Floats:
         if not self._variation:
             return np.zeros((len(readings.signals), self._grade_count))
         own = self._variation(readings)
@@ -96,7 +96,7 @@ class FittedStage:
             )
         return own
 
-    def outputs(self, readings: Readings, quickest: Distances | None = None) -> Outputs:
+    def outputs(self, readings: ModelInputs, quickest: Distances | None = None) -> Outputs:
         """`quickest` saves working that out again."""
         with np.errstate(all="ignore"):
             rows = {name: view(readings) for name, view in self._views.items()}

@@ -22,7 +22,7 @@ from enose.core.signal.run import Floats, Run
 from enose.formats.foreign.cutting import part_of, windows
 from enose.formats.foreign.imported import Debris, ImportedLog, ImportedRun
 from enose.formats.foreign.labels import is_pattern
-from enose.formats.foreign.loglayout import LABELS, LogLayout, Span
+from enose.formats.foreign.loglayout import LABELS, LogLayout, Period
 from enose.formats.foreign.timing import phases_by_time
 from enose.formats.limits import MAX_CHANNELS, read_limited, require_within
 from enose.formats.table import key_of
@@ -246,7 +246,7 @@ def _scans(
         scan_s = heater.time_base * sum(n for _, n in heater.temperature_time_vectors) / 1000
         time_s = np.round(scan_s * (np.cumsum(kept) - 1), 6)
     elif layout.gas and kept.any():
-        baseline = layout.baseline or Span(0, layout.gas.start_s)
+        baseline = layout.baseline or Period(0, layout.gas.start_s)
         phase = phases_by_time(time_s, layout.gas, baseline, name)
         if not {"baseline", "sample"} <= set(phase[kept]):
             raise EnoseError(

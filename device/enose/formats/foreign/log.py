@@ -27,7 +27,7 @@ from enose.formats.foreign.fitting import Fitter, layout_for
 from enose.formats.foreign.imported import Debris, ImportedLog, ImportedRun, debris_of
 from enose.formats.foreign.joining import dealt, joined
 from enose.formats.foreign.labels import LabelCells
-from enose.formats.foreign.loglayout import LogLayout, Span
+from enose.formats.foreign.loglayout import LogLayout, Period
 from enose.formats.foreign.readings import Readings, readings_of
 from enose.formats.foreign.signals import Signals, signals_of
 from enose.formats.foreign.sources import Source
@@ -142,7 +142,7 @@ def _part(
     kept, time_s = in_order(whole.time_s[cut], lines, name)
     rows = kept + cut.start
     if marked is None:
-        gas = layout.gas or Span(0, np.inf)
+        gas = layout.gas or Period(0, np.inf)
         # The first readings may have lost their time, and still count.
         lost = int(np.isnan(whole.time_s[cut]).argmin()) * (kept[0] < kept[-1])
         start_s = time_s[0] - (lost and lost * np.median(np.diff(time_s)))
@@ -202,10 +202,10 @@ def _unstated(name: str, timed: object, phased: object) -> EnoseError:
     )
 
 
-def _baseline(layout: LogLayout) -> Span:
+def _baseline(layout: LogLayout) -> Period:
     if layout.baseline_file or not layout.gas:
-        return Span(0, 0)
-    return layout.baseline or Span(0, layout.gas.start_s)
+        return Period(0, 0)
+    return layout.baseline or Period(0, layout.gas.start_s)
 
 
 def _phase_words(layout: LogLayout) -> str:

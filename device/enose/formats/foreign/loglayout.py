@@ -23,7 +23,7 @@ _Count = Annotated[int, Meta(ge=2, le=1_000_000)]
 _Where = Annotated[str, said("a column, a line above the header, or a pattern of the file's name")]
 
 
-class Span(NamedTuple):
+class Period(NamedTuple):
     """Seconds from a run's first reading, up to but not including `end_s`."""
 
     start_s: float
@@ -54,8 +54,8 @@ class LogLayout(Layout, frozen=True, kw_only=True):
     time_unit: Annotated[
         Literal["s", "ms", "us", "min", "h", "d"] | None, said("s, ms, us, min, h or d")
     ] = None
-    gas: Annotated[Span | None, said("the sample phase, in seconds from the start")] = None
-    baseline: Annotated[Span | None, said("the clean air, in seconds")] = None
+    gas: Annotated[Period | None, said("the sample phase, in seconds from the start")] = None
+    baseline: Annotated[Period | None, said("the clean air, in seconds")] = None
     phases: Annotated[dict[str, Phase], said("the log's words for the phases")] = field(
         default_factory=dict
     )

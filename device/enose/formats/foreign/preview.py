@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from enose.core.signal.run import Floats, Run
-from enose.formats.foreign.loglayout import Span
+from enose.formats.foreign.loglayout import Period
 
 _SHADES = {"baseline": "#dcebf7", "sample": "#fde3c8"}
 CLEAR = 5
@@ -51,7 +51,7 @@ def _responses(run: Run) -> Iterator[tuple[float, float]]:
         yield run.time_s[start] if is_steady else np.nan, run.time_s[end] if falls else np.inf
 
 
-def proposed_gas(runs: Sequence[Run]) -> Span | None:
+def proposed_gas(runs: Sequence[Run]) -> Period | None:
     """From where the quickest channels respond, to where most have turned back.
 
     None if most have no steady start.
@@ -63,7 +63,7 @@ def proposed_gas(runs: Sequence[Run]) -> Span | None:
     end_s = np.quantile(spans[:, 1], 0.5, method="lower")
     end_s = end_s if start_s < end_s <= min(run.time_s[-1] for run in runs) else np.inf
     parts = 1 if start_s >= 3 else 100  # rounded down, so that no gas gets into the baseline
-    return Span(*(np.floor(np.multiply([start_s, end_s], parts) + 1e-6) / parts).tolist())
+    return Period(*(np.floor(np.multiply([start_s, end_s], parts) + 1e-6) / parts).tolist())
 
 
 def idle_channels(runs: Sequence[Run]) -> list[str]:

@@ -16,7 +16,7 @@ from enose.core.capture.values import is_value, value_of
 from enose.core.errors import EnoseError
 from enose.formats import limits
 from enose.formats.encoding import decode
-from enose.formats.foreign.loglayout import LogLayout, Span
+from enose.formats.foreign.loglayout import LogLayout, Period
 from enose.formats.table import quoted
 from enose.formats.workbook import Worksheet, is_workbook, worksheets
 
@@ -212,7 +212,7 @@ def _of_pen3(lines: list[str], name: str) -> Source:
     listed = [line.split()[0] for line in sections["Channels"]] + ["-"] * widths[0]
     names = ["-" if channel in _PEN3_SETTINGS else channel for channel in listed[: widths[0]]]
     # With SaveFlushPhase the readings go on past the measurement.
-    gas = Span(0, length_s + step_s / 2)
+    gas = Period(0, length_s + step_s / 2)
     stated = {"separator": " ", "rate_hz": 1 / step_s, "gas": gas, "ratios": True}
     return Source(name, lines, "Airsense PEN3; ratios to clean air", stated, names)
 

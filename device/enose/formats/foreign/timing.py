@@ -10,7 +10,7 @@ from enose.core.capture.header import MAX_STALE
 from enose.core.errors import EnoseError
 from enose.core.signal.response import FaultyRun, columns_of
 from enose.core.signal.run import Floats, Run
-from enose.formats.foreign.loglayout import Span
+from enose.formats.foreign.loglayout import Period
 
 
 def in_order(time_s: Floats, lines: Sequence[int], name: str) -> tuple[NDArray[np.intp], Floats]:
@@ -62,7 +62,7 @@ def _spread(time_s: Floats, name: str) -> Floats:
     return np.asarray(np.repeat(ticks, counts) + within * np.repeat(steps, counts))
 
 
-def phases_by_time(time_s: Floats, gas: Span, baseline: Span, name: str) -> NDArray[np.str_]:
+def phases_by_time(time_s: Floats, gas: Period, baseline: Period, name: str) -> NDArray[np.str_]:
     is_short = time_s[-1] < gas.end_s < np.inf
     step_s = float(np.median(np.diff(time_s))) if is_short and len(time_s) > 1 else 0
     if time_s[-1] < gas.start_s or (is_short and time_s[-1] + 1.5 * step_s < gas.end_s):

@@ -88,7 +88,7 @@ class InputSpec(msgspec.Struct, frozen=True, kw_only=True):
         return min(MAX_STEPS, max(1, round(duration_s / self.interval_s)))
 
 
-class Readings(NamedTuple):
+class ModelInputs(NamedTuple):
     """Several runs as a model sees them."""
 
     signals: Floats
@@ -96,12 +96,12 @@ class Readings(NamedTuple):
     published: Floats
     """Runs by the papers' features, if a recipe needs them."""
 
-    def take(self, rows: np.ndarray | list[int]) -> "Readings":
-        return Readings(self.signals[rows], self.published[rows])
+    def take(self, rows: np.ndarray | list[int]) -> "ModelInputs":
+        return ModelInputs(self.signals[rows], self.published[rows])
 
 
-def stacked(parts: list[Readings]) -> Readings:
-    return Readings(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+def stacked(parts: list[ModelInputs]) -> ModelInputs:
+    return ModelInputs(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 def binned(x: Floats, span: float, bins: int, warp: float = 1) -> Floats:
@@ -165,7 +165,7 @@ def cut(run: Run, window_s: float, phase: Phase = "sample") -> Run:
     )
 
 
-def read(data: Run | FeatureRow | Unreadable, spec: InputSpec) -> Readings:
+def read(data: Run | FeatureRow | Unreadable, spec: InputSpec) -> ModelInputs:
     """One run's signal. Raises `FaultyRun` only when none can be computed."""
     if isinstance(data, Unreadable):
         raise FaultyRun(data.reason, "")
@@ -182,7 +182,7 @@ def read(data: Run | FeatureRow | Unreadable, spec: InputSpec) -> Readings:
         np.abs(signal).max() < LARGEST and (not published.size or np.abs(published).max() < LARGEST)
     ):
         raise FaultyRun("The values are too large to work with.", "Check the readings.")
-    return Readings(*(x[None].astype(np.float32).astype(float) for x in (signal, published)))
+    return ModelInputs(*(x[None].astype(np.float32).astype(float) for x in (signal, published)))
 
 
 def table_row(row: FeatureRow, columns: tuple[str, ...]) -> Floats:

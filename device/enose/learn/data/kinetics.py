@@ -7,7 +7,7 @@ difference of two channels; a feature says how often, or how far, its output lie
 import numpy as np
 
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import Readings
+from enose.learn.data.inputs import ModelInputs
 from enose.learn.data.views import TINY, Standard, channel_scale, rms
 
 TAPS = 9
@@ -50,7 +50,7 @@ def _centred(taps: Floats) -> Floats:
 
 
 class Kinetics:
-    def __init__(self, taught: Readings, clip: float = CLIP) -> None:
+    def __init__(self, taught: ModelInputs, clip: float = CLIP) -> None:
         self._clip = clip
         self._scale = channel_scale(taught.signals)
         runs, points, _ = taught.signals.shape
@@ -98,7 +98,7 @@ class Kinetics:
             often[:] = (self._mean @ above.clip(0, 1, out=above)).reshape(often.shape)
         return rows.reshape(len(signals), -1)
 
-    def __call__(self, readings: Readings) -> Floats:
+    def __call__(self, readings: ModelInputs) -> Floats:
         rows = self._standard(self._raw(readings.signals), in_place=True)
         limit = self._clip / rows.shape[1] ** 0.5
         return np.asarray(rows.clip(-limit, limit, out=rows))

@@ -7,7 +7,7 @@ from typing import Final, Literal
 import msgspec
 import numpy as np
 
-from enose.learn.data.inputs import Readings
+from enose.learn.data.inputs import ModelInputs
 from enose.learn.data.labels import Task
 from enose.learn.novelty.detectors import Detector
 from enose.learn.stage import FittedStage, Outputs
@@ -32,7 +32,9 @@ class RecordedAnswer(msgspec.Struct, frozen=True):
 
 
 def _outputs(stage: FittedStage, pairs: list[tuple[int, int]]) -> Outputs:
-    return stage.outputs(Readings(*(x[np.array(pairs)].mean(axis=1) for x in stage.data.readings)))
+    return stage.outputs(
+        ModelInputs(*(x[np.array(pairs)].mean(axis=1) for x in stage.data.readings))
+    )
 
 
 def recorded_answers(stage: FittedStage) -> list[RecordedAnswer]:

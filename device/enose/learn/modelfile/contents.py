@@ -8,7 +8,7 @@ import numpy as np
 
 from enose.core.errors import EnoseError
 from enose.core.results.card import Card
-from enose.learn.data.inputs import Readings
+from enose.learn.data.inputs import ModelInputs
 from enose.learn.data.labels import LabelArrays
 from enose.learn.data.training_set import (
     MAX_CHANNELS,
@@ -135,5 +135,5 @@ def _data(stage: StoredStage, card: Card) -> StageData:
     if not sound:
         raise ValueError("its parts do not fit together")
     return StageData(
-        Readings(signals, published), LabelArrays(grades, scores, folds, folds), weights
+        ModelInputs(signals, published), LabelArrays(grades, scores, folds, folds), weights
     )

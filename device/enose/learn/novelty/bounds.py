@@ -5,7 +5,7 @@ import numpy as np
 
 from enose.core.results.card import Range
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import InputSpec, Readings, channel_strengths, strengths
+from enose.learn.data.inputs import InputSpec, ModelInputs, channel_strengths, strengths
 from enose.learn.data.labels import Ints
 from enose.wording import refusals
 
@@ -55,7 +55,7 @@ def empty_below(sizes: Floats, grades: Ints) -> float:
 
 
 def bounds_of(
-    spec: InputSpec, taught: Readings, grades: Ints, climates: Floats, *, air: bool = False
+    spec: InputSpec, taught: ModelInputs, grades: Ints, climates: Floats, *, air: bool = False
 ) -> Bounds:
     """`climates` has a row of °C and %RH for each run, NaN where unknown."""
     known = [column[~np.isnan(column)] for column in climates.T]

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import InputSpec, Readings
+from enose.learn.data.inputs import InputSpec, ModelInputs
 from enose.learn.data.labels import Ints, LabelArrays, Mask
 from enose.learn.data.splits import Splits, crossed
 from enose.learn.data.views import ViewName, plain_view
@@ -32,7 +32,7 @@ class NearestRun:
     A response's overall size is taken out first: an odour is known by its pattern.
     """
 
-    def __init__(self, spec: InputSpec, taught: Readings, grades: Ints, weights: Floats) -> None:
+    def __init__(self, spec: InputSpec, taught: ModelInputs, grades: Ints, weights: Floats) -> None:
         self._view = plain_view(taught, pattern=spec.window_s is not None and not spec.no_baseline)
         rows = self._view(taught)
         self._middle = rows.mean(axis=0)
@@ -41,7 +41,7 @@ class NearestRun:
         self._anchors = (rows[_thinned(weights, MAX_NEIGHBOURS)] - self._middle) @ self._whiten
         self._lengths = (self._anchors**2).sum(axis=1)
 
-    def __call__(self, readings: Readings) -> Floats:
+    def __call__(self, readings: ModelInputs) -> Floats:
         points = (self._view(readings) - self._middle) @ self._whiten
         chunks = (points[start : start + 500] for start in range(0, len(points), 500))
         nearest = [(self._lengths - 2 * chunk @ self._anchors.T).min(axis=1) for chunk in chunks]
@@ -133,11 +133,11 @@ class Detectors:
                 _one_hot(grades[grades >= 0]), weights[grades >= 0], LIGHT_PENALTY
             )
 
-    def quickest(self, readings: Readings) -> dict[Detector, Floats]:
+    def quickest(self, readings: ModelInputs) -> dict[Detector, Floats]:
         return {"nearest": self._nearest(readings)} if self._nearest else {}
 
     def __call__(
-        self, readings: Readings, rows: dict[ViewName, Floats], quickest: Distances | None = None
+        self, readings: ModelInputs, rows: dict[ViewName, Floats], quickest: Distances | None = None
     ) -> dict[Detector, Floats]:
         found = dict(quickest or self.quickest(readings))
         if self._span:

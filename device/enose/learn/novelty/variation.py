@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import InputSpec, Readings, strengths
+from enose.learn.data.inputs import InputSpec, ModelInputs, strengths
 from enose.learn.data.labels import Ints, Mask
 from enose.learn.data.splits import Splits, crossed
 from enose.learn.data.views import TINY, Columns, Levels, View, rms
@@ -33,15 +33,15 @@ MOST_ODD, ODD = 0.2, 2
 class _Response:
     """The pattern of a response, and the logarithm of its size."""
 
-    def __init__(self, taught: Readings) -> None:
+    def __init__(self, taught: ModelInputs) -> None:
         self._levels = Levels(taught, pattern=False, bins=BINS)
 
-    def __call__(self, readings: Readings) -> Floats:
+    def __call__(self, readings: ModelInputs) -> Floats:
         rows = self._levels(readings)
         size = rms(rows, 1) + TINY
         return np.hstack([rows / size, np.log(size)])
 
-    def baseline_errors(self, taught: Readings) -> Floats:
+    def baseline_errors(self, taught: ModelInputs) -> Floats:
         """The covariance that they add."""
         some = taught.signals[:: 1 + len(taught.signals) // PRIOR_RUNS]
         runs, points, channels = some.shape
@@ -54,7 +54,7 @@ class _Response:
         return np.asarray(changes.T @ changes / runs)
 
 
-def _view(spec: InputSpec, taught: Readings) -> View:
+def _view(spec: InputSpec, taught: ModelInputs) -> View:
     if spec.window_s is None:
         return Columns(taught, pattern=False)
     return Levels(taught, pattern=False, bins=BINS) if spec.no_baseline else _Response(taught)
@@ -64,7 +64,7 @@ class OwnVariation:
     """A Mahalanobis distance. The grades share its shape, and each has its own centre and size."""
 
     def __init__(
-        self, spec: InputSpec, taught: Readings, grades: Ints, weights: Floats, count: int
+        self, spec: InputSpec, taught: ModelInputs, grades: Ints, weights: Floats, count: int
     ) -> None:
         graded = grades >= 0
         taught, weights, grades = taught.take(graded), weights[graded], grades[graded]
@@ -91,15 +91,15 @@ class OwnVariation:
         self._centres = (means - self._middle) @ self._whiten
         self._lengths = np.where(runs > 0, (self._centres**2).sum(axis=1), np.inf)
 
-    def _points(self, readings: Readings) -> Floats:
+    def _points(self, readings: ModelInputs) -> Floats:
         return np.asarray((self._view(readings) - self._middle) @ self._whiten)
 
-    def from_nearest(self, readings: Readings, others: Readings) -> Floats:
+    def from_nearest(self, readings: ModelInputs, others: ModelInputs) -> Floats:
         """One column, on the same scale: two runs differ twice as much as a run and a centre."""
         apart = self._points(readings)[:, None] - self._points(others)
         return np.asarray(np.sqrt((apart**2).mean(axis=2).min(axis=1, keepdims=True) / 2))
 
-    def __call__(self, readings: Readings) -> Floats:
+    def __call__(self, readings: ModelInputs) -> Floats:
         """A column for each grade."""
         points = self._points(readings)
         squares = (points**2).sum(axis=1)[:, None] - 2 * points @ self._centres.T + self._lengths
@@ -107,7 +107,7 @@ class OwnVariation:
 
 
 def held_out_variation(
-    spec: InputSpec, taught: Readings, grades: Ints, count: int, splits: Splits
+    spec: InputSpec, taught: ModelInputs, grades: Ints, count: int, splits: Splits
 ) -> Floats:
     def answer(out: Mask) -> Floats:
         rest = OwnVariation(spec, taught.take(~out), grades[~out], np.ones((~out).sum()), count)
@@ -126,7 +126,7 @@ def own_limit(distances: Floats, risk: float) -> float:
     return float(np.clip(np.quantile(distances, 1 - risk), *np.exp(centre + scatter * expected)))
 
 
-def odd_runs(spec: InputSpec, taught: Readings, splits: Splits, risk: float) -> Mask:
+def odd_runs(spec: InputSpec, taught: ModelInputs, splits: Splits, risk: float) -> Mask:
     """Those of one grade's runs that lie far from the rest.
 
     Odd runs of one kind would vouch for each other, so only the most ordinary runs are the judges.

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from enose.core.signal.run import Floats
-from enose.learn.data.inputs import InputSpec, Readings
+from enose.learn.data.inputs import InputSpec, ModelInputs
 from enose.learn.data.kinetics import Kinetics
 from enose.learn.data.labels import LabelArrays, Mask, Task, assign_folds
 from enose.learn.data.splits import Splits, by_fold, crossed
@@ -75,14 +75,14 @@ def rich_view(spec: InputSpec) -> ViewName:
 
 
 class _Standardised:
-    def __init__(self, view: View, taught: Readings) -> None:
+    def __init__(self, view: View, taught: ModelInputs) -> None:
         self._view, self._standard = view, Standard(view(taught))
 
-    def __call__(self, readings: Readings) -> Floats:
+    def __call__(self, readings: ModelInputs) -> Floats:
         return self._standard(self._view(readings))
 
 
-def view_of(name: ViewName, taught: Readings) -> View:
+def view_of(name: ViewName, taught: ModelInputs) -> View:
     match name:
         case "curves":
             return Kinetics(taught)
@@ -115,7 +115,7 @@ class PredictionTask:
 class TaughtRows:
     """The views of the taught runs and their rows, each made only when it is asked for."""
 
-    def __init__(self, readings: Readings) -> None:
+    def __init__(self, readings: ModelInputs) -> None:
         self.readings = readings
         self.views: dict[ViewName, View] = {}
         self._rows: dict[ViewName, Floats] = {}

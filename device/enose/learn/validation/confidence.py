@@ -35,7 +35,7 @@ def usual_margin(outputs: Floats) -> float:
     return float(np.median(margins(outputs))) + 1e-9
 
 
-class Judgement(NamedTuple):
+class GradeConfidence(NamedTuple):
     confidence: Floats
     sure: Mask
     candidates: Mask
@@ -67,7 +67,7 @@ class ConfidenceCalibration(msgspec.Struct, frozen=True):
         lead = np.log2(1 + np.minimum(margins(outputs) / np.array(self.usual_margins)[guesses], 3))
         return lead, lead + np.array(self.shifts)[guesses] if self.shifts else lead
 
-    def judge(self, outputs: Floats) -> Judgement:
+    def judge(self, outputs: Floats) -> GradeConfidence:
         lead, shifted = self.leads(outputs)
         needed = np.inf if self.needed_lead is None else self.needed_lead
         sure = (shifted >= needed) & (lead >= self.least_lead)
@@ -78,7 +78,7 @@ class ConfidenceCalibration(msgspec.Struct, frozen=True):
             if self.reach and self.confusions:
                 reach = self.reach * _stretch(np.array(self.confusions)[outputs.argmax(axis=1)])
                 candidates |= ~sure[:, None] & (behind <= reach)
-        return Judgement(_logistic(self.slope * shifted + self.offset), sure, candidates)
+        return GradeConfidence(_logistic(self.slope * shifted + self.offset), sure, candidates)
 
 
 def _stretch(confusions: np.ndarray) -> Floats:

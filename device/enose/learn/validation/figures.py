@@ -36,7 +36,7 @@ MAX_CONTRADICTED = 0.3
 """A model that gets more than this share wrong is no judge of labels."""
 
 
-class Record(NamedTuple):
+class HeldOutResults(NamedTuple):
     """How the taught runs fared while they were held out."""
 
     examples: Sequence[Example]
@@ -73,7 +73,7 @@ class Record(NamedTuple):
 
 def record_of(
     validation: Validation, examples: Sequence[Example], grades: Sequence[str], days: Ints
-) -> Record:
+) -> HeldOutResults:
     labels, tests = validation.labels, validation.stages[-1].tests
     asked: list[Test] = ["samples", "grades"] if "grades" in tests else ["samples"]
     joined = assign_folds(labels.folds, labels.grades, labels.scores, FOLDS)
@@ -88,16 +88,16 @@ def record_of(
             on_days &= ~labels.has("score")
         answers = same.but(on_days, other)
     days = np.where(on_days & (answers.stage >= 0), days, -1)
-    return Record(examples, labels, grades, same, next(iter(untaught), None), answers, days)
+    return HeldOutResults(examples, labels, grades, same, next(iter(untaught), None), answers, days)
 
 
-def same_day_grades(record: Record) -> tuple[str, ...]:
+def same_day_grades(record: HeldOutResults) -> tuple[str, ...]:
     """Those that could not be tested on another day."""
     tested = record.labels.grades[record.days >= 0]
     return tuple(grade for place, grade in enumerate(record.grades) if place not in tested)
 
 
-def grading_of(record: Record, stages: Sequence[StageRules], risk: float) -> Grading | None:
+def grading_of(record: HeldOutResults, stages: Sequence[StageRules], risk: float) -> Grading | None:
     if not (last := stages[-1]).confidence:
         return None
     ever_ok = any(
@@ -131,7 +131,7 @@ def grading_of(record: Record, stages: Sequence[StageRules], risk: float) -> Gra
 
 
 def matching_of(
-    record: Record, risk: float, odd: Sequence[str], lots: int, *, no_baseline: bool
+    record: HeldOutResults, risk: float, odd: Sequence[str], lots: int, *, no_baseline: bool
 ) -> Matching | None:
     if len(record.grades) != 1:
         return None
@@ -148,7 +148,7 @@ def matching_of(
     )
 
 
-def scoring_of(record: Record, last: StageRules) -> Scoring | None:
+def scoring_of(record: HeldOutResults, last: StageRules) -> Scoring | None:
     if not last.spread:
         return None
     labels, scores = record.labels, record.answers.told.score
@@ -171,7 +171,7 @@ def scoring_of(record: Record, last: StageRules) -> Scoring | None:
     )
 
 
-def held_out_runs(record: Record) -> tuple[HeldOutRun, ...]:
+def held_out_runs(record: HeldOutResults) -> tuple[HeldOutRun, ...]:
     rows, runs = np.flatnonzero(record.answers.stage >= 0), []
     for row in rows[spaced_rows(len(rows))].tolist():
         example, v = record.examples[row], verdict_of(record.answers.told, row, record.grades)
@@ -181,7 +181,7 @@ def held_out_runs(record: Record) -> tuple[HeldOutRun, ...]:
     return tuple(runs)
 
 
-def suspects_of(record: Record) -> tuple[Suspect, ...]:
+def suspects_of(record: HeldOutResults) -> tuple[Suspect, ...]:
     """Runs that the rest of the data firmly contradicts, the worst first. Another day's mistakes
     are the model's, so these come from held-out samples."""
     labels, told, grades = record.labels, record.same_day.told, record.grades

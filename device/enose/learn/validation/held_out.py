@@ -11,7 +11,14 @@ from enose.core.signal.response import FaultyRun
 from enose.core.signal.run import Example, Floats, Run
 from enose.core.spelling import name_key
 from enose.learn.comparison import spaced_rows
-from enose.learn.data.inputs import InputSpec, Readings, channel_strengths, reaches, read, stacked
+from enose.learn.data.inputs import (
+    InputSpec,
+    ModelInputs,
+    channel_strengths,
+    reaches,
+    read,
+    stacked,
+)
 from enose.learn.data.labels import Ints, LabelArrays, Mask, Task
 from enose.learn.data.splits import Splits, among, by_day, by_fold
 from enose.learn.novelty.detectors import Detector, Detectors, detectors_for
@@ -67,7 +74,7 @@ class HeldOutStage(NamedTuple):
     baseline that is a little off and, if some grade has only one lot, that small change."""
 
 
-def read_all(examples: Sequence[Example], spec: InputSpec) -> tuple[Mask, Readings]:
+def read_all(examples: Sequence[Example], spec: InputSpec) -> tuple[Mask, ModelInputs]:
     """Which examples reach the stage, and their readings."""
     used, parts = np.zeros(len(examples), bool), []
     for row, example in enumerate(examples):
@@ -77,7 +84,7 @@ def read_all(examples: Sequence[Example], spec: InputSpec) -> tuple[Mask, Readin
                 used[row] = True
         except FaultyRun:  # gaps that the whole sample phase can bear may crowd into one stage
             continue
-    return used, stacked(parts) if parts else Readings(np.empty(0), np.empty(0))
+    return used, stacked(parts) if parts else ModelInputs(np.empty(0), np.empty(0))
 
 
 def validate(
@@ -174,7 +181,7 @@ def _has_grade_of_one_lot(examples: Sequence[Example]) -> bool:
     return any(lot and counts[grade] == 1 for grade, lot in lots)
 
 
-def _changed(readings: Readings, spec: InputSpec) -> Readings:
+def _changed(readings: ModelInputs, spec: InputSpec) -> ModelInputs:
     runs, _, channels = readings.signals.shape
     change = USUAL_CHANGE * np.random.RandomState(0).standard_normal((runs, 1, channels))
     return readings._replace(
