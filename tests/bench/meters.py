@@ -38,23 +38,16 @@ def family(pid):
     return [pid, *(member for child in children for member in family(child))]
 
 
-def _mib(pid, file, *fields):
-    try:
-        lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
-    except OSError:
-        return 0
-    return sum(int(line.split()[1]) for line in lines if line.startswith(fields)) / 1024
-
-
 def memory_mib(pid):
-    """Resident memory of a process and its descendants. A page that two share counts twice."""
-    return sum(_mib(member, "status", "VmRSS") for member in family(pid))
-
-
-def distinct_mib(pid):
-    """Resident memory of a process, and what each of its descendants shares with no other."""
-    own = (_mib(child, "smaps_rollup", "Private_") for child in family(pid)[1:])
-    return _mib(pid, "status", "VmRSS") + sum(own)
+    """Resident memory of a process and its descendants."""
+    total_kib = 0
+    for member in family(pid):
+        try:
+            lines = Path(f"/proc/{member}/status").read_text().splitlines()
+        except OSError:
+            continue
+        total_kib += sum(int(line.split()[1]) for line in lines if line.startswith("VmRSS"))
+    return total_kib / 1024
 
 
 def cpu_s(pid):
@@ -64,18 +57,16 @@ def cpu_s(pid):
 
 
 def time_and_peak(command):
-    """Seconds, and the highest `memory_mib` and `distinct_mib` of the command."""
-    start, summed, distinct = time.perf_counter(), [], []
+    """Seconds, and the most memory in MiB that the command and its children held at once."""
+    start, peak = time.perf_counter(), 0
     with subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
         while process.poll() is None:
-            summed.append(memory_mib(process.pid))
-            if len(summed) % 5 == 1:  # this takes milliseconds from the command's cores
-                distinct.append(distinct_mib(process.pid))
+            peak = max(peak, memory_mib(process.pid))
             time.sleep(0.02)
     assert process.returncode == 0, command
-    return time.perf_counter() - start, max(summed), max(distinct)
+    return time.perf_counter() - start, peak
 
 
 def machine():

@@ -60,9 +60,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for count in (USUAL, 10 * USUAL):
             for name, command in jobs(Path(scratch, str(count)), count, Path(scratch, "model")):
-                seconds, mib, distinct = time_and_peak([*ENOSE, *command])
-                once = f" ({distinct:.0f} with shared pages counted once)" * (name == "study")
-                found.setdefault(name, []).append(f"{seconds:.1f} s, {mib:.0f} MiB{once}")
+                seconds, mib = time_and_peak([*ENOSE, *command])
+                found.setdefault(name, []).append(f"{seconds:.1f} s, {mib:.0f} MiB")
     print(f"| Command | {USUAL} runs | {10 * USUAL:,} runs |\n|---|---|---|")
     for name, cells in found.items():
         print(f"| {name} | {' | '.join(cells)} |")

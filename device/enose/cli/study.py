@@ -81,21 +81,18 @@ def study_command(
     step = TextColumn("{task.description}", markup=False)
     columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), step
     console = Console(stderr=True)
-    bar = Progress(*columns, console=console, auto_refresh=False)  # No thread: the study forks.
+    bar = Progress(*columns, console=console)
     task = bar.add_task("Reading the runs", total=1)
 
-    def show(share: float, message: str) -> None:
-        bar.update(task, completed=share, description=printable(message), refresh=True)
-
     def fitting(fraction: float, message: str) -> None:
-        show(_FITTING * fraction, message)
+        bar.update(task, completed=_FITTING * fraction, description=printable(message))
         if not fraction:
             # The input has passed its checks. Find out now if the folder cannot be made.
             out.mkdir(parents=True, exist_ok=True)
             bar.start()
 
     def drawing(fraction: float, message: str) -> None:
-        show(_FITTING + (1 - _FITTING) * fraction, message)
+        bar.update(task, completed=_FITTING + (1 - _FITTING) * fraction, description=message)
 
     try:
         if console.is_terminal:

@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -39,13 +38,13 @@ def _follow_parent() -> None:
 def run_jobs(jobs: Sequence[Job], processes: int, progress: Progress) -> list[Any]:
     """The answers, in the order of the jobs.
 
-    This process is one of the `processes`. On Linux the others are forks of it, which start at once
-    and share the libraries that it has loaded. So the caller must have no other thread.
+    This process is one of the `processes`. The others last for this call alone, so those that fit
+    models never load matplotlib, and those that draw never load scikit-learn.
     """
     waiting, answers, others = deque(enumerate(jobs)), dict[int, Any](), processes - 1
     sent: dict[Future[Any], int] = {}
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(others, context, _follow_parent) if others else None
+    spawn = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(others, spawn, _follow_parent) if others else None
     try:
         while waiting or sent:
             while pool and len(sent) < min(_QUEUED * others, len(waiting) - 1):
