@@ -226,7 +226,7 @@ def history(work):
         with probed(folder) as (client, _, _):
             run([*ENOSE, "samples", *state])  # runs stored behind the daemon's back are indexed now
             pages = {
-                name: sum(median_s(client.get, [f"/api/{path}"] * 21) for path in paths)
+                name: sum(median_s(client.get, [f"/api/{path}"] * 201) for path in paths)
                 for name, paths in PAGE_REQUESTS.items()
             }
             for name, seconds in {
