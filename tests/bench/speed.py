@@ -218,6 +218,14 @@ def busy(work):
     )
 
 
+def page_requests(client):
+    time.sleep(5)  # or the daemon takes several rounds for a flood, and slows each request
+    return {
+        name: sum(median_s(client.get, [f"/api/{path}"] * 21) for path in paths)
+        for name, paths in PAGE_REQUESTS.items()
+    }
+
+
 def history(work):
     found = {}
     for count in (100, 100_000):
@@ -225,10 +233,8 @@ def history(work):
         state = ["--state", folder.path]
         with probed(folder) as (client, _, _):
             run([*ENOSE, "samples", *state])  # runs stored behind the daemon's back are indexed now
-            pages = {
-                name: sum(median_s(client.get, [f"/api/{path}"] * 201) for path in paths)
-                for name, paths in PAGE_REQUESTS.items()
-            }
+            rounds = [page_requests(client) for _ in range(5)]
+            pages = {name: np.median([one[name] for one in rounds]) for name in PAGE_REQUESTS}
             for name, seconds in {
                 **pages,
                 "`enose samples`": process_s([*ENOSE, "samples", *state], 9),
