@@ -125,7 +125,8 @@ class _Plan(NamedTuple):
         for chosen, models in self.models().items():
             for train in target.trains:
                 step = f"{task}: {chosen.label}, {chosen.reduction}"
-                yield Job(step, partial(trials, target, chosen, models, train, effort))
+                run = partial(trials, target, chosen, models, train, effort)
+                yield Job(step, run, short=chosen not in self.reduced)
 
     def results(self, answers: Iterator[Any], assessed: Mapping[bytes, Any]) -> Results:
         """Take the answers to `jobs`, in their order."""

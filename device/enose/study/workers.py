@@ -21,6 +21,8 @@ class Job(NamedTuple):
     step: str
     """What the user is told meanwhile."""
     run: Callable[[], Any]
+    short: bool = False
+    """Short jobs go last, so that no core waits long for another at the end."""
 
 
 def _follow_parent() -> None:
@@ -41,7 +43,8 @@ def run_jobs(jobs: Sequence[Job], processes: int, progress: Progress) -> list[An
     This process is one of the `processes`. The others last for this call alone, so those that fit
     models never load matplotlib, and those that draw never load scikit-learn.
     """
-    waiting, answers, others = deque(enumerate(jobs)), dict[int, Any](), processes - 1
+    waiting = deque(sorted(enumerate(jobs), key=lambda placed: placed[1].short))
+    answers, others = dict[int, Any](), processes - 1
     sent: dict[Future[Any], int] = {}
     spawn = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(others, spawn, _follow_parent) if others else None
